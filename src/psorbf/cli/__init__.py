@@ -1,0 +1,1 @@
+"""Commands and their display: the only place that prints."""

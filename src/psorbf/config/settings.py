@@ -1,0 +1,135 @@
+"""Every setting, with its default and its valid values. `docs/settings.md` explains them."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StrictInt
+
+
+def _not_a_switch(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("should be a number")
+    return value
+
+
+def _rising(pair: tuple[float, float]) -> tuple[float, float]:
+    if pair[0] >= pair[1]:
+        raise ValueError("should be [low, high] with low below high")
+    return pair
+
+
+def _as_list(value: Any) -> Any:
+    if value is None:
+        return []
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _fraction_as_name(value: Any) -> Any:
+    # A column headed by a wavelength, such as 400.5, can only be a name.
+    return str(value) if isinstance(value, float) else value
+
+
+Auto = Literal["auto"]
+Whole = Annotated[int, BeforeValidator(_not_a_switch)]
+Real = Annotated[float, BeforeValidator(_not_a_switch)]
+Count = Annotated[Whole, Field(ge=1)]
+Natural = Annotated[Whole, Field(ge=0)]
+Several = Annotated[Whole, Field(ge=2)]
+Positive = Annotated[Real, Field(gt=0)]
+NonNegative = Annotated[Real, Field(ge=0)]
+Spread = Annotated[Real, Field(ge=1e-100, le=1e100)]
+Bounds = Annotated[tuple[Spread, Spread], AfterValidator(_rising)]
+NameOrNumber = Annotated[StrictInt | str, BeforeValidator(_fraction_as_name)]
+Columns = Annotated[tuple[NameOrNumber, ...], BeforeValidator(_as_list)]
+Scaling = Literal["minmax", "symmetric", "standard", "none"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Plots(Section):
+    enabled: bool = True
+    dpi: Annotated[Whole, Field(ge=30, le=1200)] = 150
+    also: Annotated[tuple[Literal["pdf", "svg"], ...], BeforeValidator(_as_list)] = ()
+
+
+class Scan(Section):
+    points: Annotated[Natural, Field(le=10_000)] = 30
+
+
+class Pso(Section):
+    inertia: tuple[NonNegative, NonNegative] = (0.9, 0.4)
+    c1: NonNegative = 1.5
+    c2: NonNegative = 1.5
+    max_velocity: Positive = 0.2
+
+
+class Qpso(Section):
+    alpha: tuple[Positive, Positive] = (1.0, 0.5)
+
+
+class Lqpso(Section):
+    swarm_size: Several = 5
+    iterations: Count = 6
+    alpha: Positive = 0.5
+    radius: Annotated[Positive, Field(lt=1)] = 0.1
+
+
+class Newrb(Section):
+    goal: NonNegative = 0.0
+    max_neurons: Count = 40
+    final_max_neurons: Count | None = None
+
+
+class Evolved(Section):
+    max_neurons: Count = 8
+    weights: Literal["solve", "search"] = "solve"
+    polish: bool = True
+
+
+class SwarmSettings(Section):
+    """The settings that `psorbf.minimize` shares with a run."""
+
+    optimizer: Literal["pso", "qpso", "mqpso-lqpso"] = "pso"
+    swarm_size: Annotated[Several, Field(le=100_000)] | Auto = "auto"
+    iterations: Count | Auto = "auto"
+    patience: Count | Auto | None = "auto"
+    max_evaluations: Count | None = None
+    tolerance: Real | None = None
+    pso: Pso = Pso()
+    qpso: Qpso = Qpso()
+    lqpso: Lqpso = Lqpso()
+
+
+class DataSettings(Section):
+    """The settings that decide what is read from a file."""
+
+    data: str | None = None
+    test: str | None = None
+    sheet: NameOrNumber | None = None
+    encoding: str | None = None
+    header: bool | Auto = "auto"
+    target: NameOrNumber | tuple[NameOrNumber, ...] | None = None
+    features: Columns | None = None
+    drop: Columns = ()
+    task: Literal["auto", "classification", "regression"] = "auto"
+
+
+class Settings(SwarmSettings, DataSettings):
+    test_size: Annotated[NonNegative, Field(lt=1)] = 0.3
+    scaling: Scaling | Auto = "auto"
+    class_weight: Literal["balanced"] | None = None
+    network: Literal["adaptive", "newrb", "newrbe", "evolved"] = "newrb"
+    bounds: Bounds | Auto = "auto"
+    spread: Spread | None = None
+    folds: Several | Literal["loo"] | Auto = "auto"
+    repeats: Annotated[Count, Field(le=1000)] = 1
+    restarts: Count = 1
+    finalists: Natural = 0
+    seed: Natural = 0
+    out: str = "runs"
+    jobs: Count | Auto = "auto"
+    plots: Plots = Plots()
+    scan: Scan = Scan()
+    newrb: Newrb = Newrb()
+    evolved: Evolved = Evolved()

@@ -1,0 +1,61 @@
+"""The checked arrays that training sees, and the description of their columns."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
+
+from numpy.typing import NDArray
+
+from psorbf.arrays import Floats, Ints
+
+Label = str | int | float | bool
+Task = Literal["classification", "regression"]
+
+UNSEEN_CATEGORY = -1.0
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    position: int  # 0-based among the training table's columns
+    categories: tuple[str, ...] = ()  # sorted; empty for a numeric feature
+
+
+@dataclass(frozen=True)
+class Schema:
+    """What a model must remember of its training table in order to read another one."""
+
+    features: tuple[Feature, ...]
+    targets: tuple[str, ...]
+    target_positions: tuple[int, ...]
+    classes: tuple[Label, ...]  # sorted; empty for regression
+    column_count: int
+    has_header: bool
+
+    @property
+    def task(self) -> Task:
+        return "classification" if self.classes else "regression"
+
+    @property
+    def feature_names(self) -> list[str]:
+        return [feature.name for feature in self.features]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Rows that have a target.
+
+    x: (rows, features), float64. A category is its index in `Feature.categories`, or
+       UNSEEN_CATEGORY; a missing value is NaN.
+    y: (rows,) indices into `schema.classes`, or (rows, targets) float64 for regression.
+    """
+
+    schema: Schema
+    x: Floats
+    y: NDArray[Any]
+    rows: Ints  # 1-based among the file's data rows, so dropped rows leave gaps
+    file: str = ""
+    sha256: str = ""
+    notes: tuple[str, ...] = ()
+
+    def take(self, indices: Ints) -> Self:
+        return replace(self, x=self.x[indices], y=self.y[indices], rows=self.rows[indices])

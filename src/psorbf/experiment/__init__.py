@@ -1,0 +1,1 @@
+"""Split, scan, search, retrain and score. Returns results and writes nothing."""

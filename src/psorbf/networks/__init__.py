@@ -1,0 +1,1 @@
+"""The fitted network, and a trainer for each kind."""

@@ -1,0 +1,1 @@
+"""Swarm optimisers: one loop, and an update rule for each."""
