@@ -1,0 +1,34 @@
+"""MQPSO-LQPSO (Wang and Zhou, 2007): QPSO, with a small QPSO around the best point."""
+
+import numpy as np
+
+from psorbf.config.settings import Lqpso
+from psorbf.swarm.loop import fly
+from psorbf.swarm.qpso import QpsoRule
+from psorbf.swarm.state import Box, Objective, Swarm
+
+# The paper's neighbourhood is a multiple of gbest, so a coordinate at zero could never move.
+# Each coordinate therefore counts as at least this share of its range.
+SMALLEST_MAGNITUDE = 0.05
+
+
+class MqpsoLqpsoRule(QpsoRule):
+    def __init__(self, alpha: tuple[float, float], local: Lqpso) -> None:
+        super().__init__(alpha)
+        self.local = local
+        self.extra_evaluations = local.swarm_size * local.iterations
+
+    def refine(self, swarm: Swarm, objective: Objective, rng: np.random.Generator) -> None:
+        box = neighbourhood(swarm, self.local.radius)
+        local = Swarm(box.sample(self.local.swarm_size, rng), box)
+        local.offer(swarm.gbest, swarm.gbest_error)
+        rule = QpsoRule((self.local.alpha, self.local.alpha))
+        # Scoring the first positions is one of the local iterations: 5 by 6 is 30 evaluations.
+        for _ in fly(local, rule, objective, self.local.iterations - 1, rng):
+            swarm.offer(local.gbest, local.gbest_error)
+
+
+def neighbourhood(swarm: Swarm, radius: float) -> Box:
+    """Eq. 4, cut to the swarm's own box."""
+    reach = radius * np.maximum(np.abs(swarm.gbest), SMALLEST_MAGNITUDE * swarm.box.width)
+    return Box(swarm.box.clip(swarm.gbest - reach), swarm.box.clip(swarm.gbest + reach))

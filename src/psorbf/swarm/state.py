@@ -1,0 +1,67 @@
+"""What a swarm knows, and the interface of the rules that move it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from psorbf.arrays import Floats
+
+Objective = Callable[[Floats], Floats]  # (particles, dimensions) -> (particles,), lower is better
+
+
+@dataclass(frozen=True)
+class Box:
+    lower: Floats
+    upper: Floats
+
+    @property
+    def width(self) -> Floats:
+        return self.upper - self.lower
+
+    def clip(self, x: Floats) -> Floats:
+        return np.minimum(np.maximum(x, self.lower), self.upper)
+
+    def sample(self, count: int, rng: np.random.Generator) -> Floats:
+        return self.clip(self.lower + self.width * rng.random((count, len(self.lower))))
+
+
+class Swarm:
+    """Positions `x`, each particle's best so far `pbest`, and the best of all `gbest`."""
+
+    def __init__(self, x: Floats, box: Box) -> None:
+        self.box = box
+        self.x = x
+        self.pbest = x.copy()
+        self.pbest_error = np.full(len(x), np.inf)
+        self.gbest = x[0].copy()
+        self.gbest_error = np.inf
+
+    def record(self, errors: Floats) -> None:
+        """Update the bests from the errors at the current positions."""
+        improved = errors < self.pbest_error
+        np.copyto(self.pbest, self.x, where=improved[:, None])
+        np.copyto(self.pbest_error, errors, where=improved)
+        leader = errors.argmin()
+        self.offer(self.x[leader], float(errors[leader]))
+
+    def offer(self, position: Floats, error: float) -> None:
+        if error < self.gbest_error:
+            self.gbest, self.gbest_error = position.copy(), error
+
+
+class Rule:
+    """One optimiser's way of moving a swarm. An instance serves one search."""
+
+    extra_evaluations = 0  # that `refine` spends in each iteration
+
+    def move(self, swarm: Swarm, progress: float, rng: np.random.Generator) -> Floats:
+        """The next positions, inside the box. `progress` runs from 0 to 1 over the search."""
+        raise NotImplementedError
+
+    def refine(self, swarm: Swarm, objective: Objective, rng: np.random.Generator) -> None:
+        """Optionally improve `gbest` after the swarm has moved."""
+
+
+def linear(ends: tuple[float, float], progress: float) -> float:
+    return ends[0] + (ends[1] - ends[0]) * progress
