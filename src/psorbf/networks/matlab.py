@@ -1,0 +1,87 @@
+"""What MATLAB's newrb and newrbe share: the basis, the solve, and a spread as the only setting."""
+
+from abc import abstractmethod
+from typing import ClassVar
+
+import numpy as np
+from scipy.linalg import qr_multiply, solve_triangular
+from scipy.spatial.distance import cdist
+
+from psorbf.arrays import Floats, Ints
+from psorbf.config.settings import Settings
+from psorbf.errors import UserError
+from psorbf.networks.network import FARTHEST, Network, Units
+from psorbf.networks.problem import Problem, Scores
+from psorbf.networks.trainer import Context, Fitted, Trainer
+
+
+def gaussian(squared_distances: Floats, spread: Floats | float) -> Floats:
+    """Eq. 5: the response falls to one half at a distance of `spread`."""
+    exponent = squared_distances * (-np.log(2) / spread**2)
+    np.maximum(exponent, -FARTHEST, out=exponent)
+    return np.exp(exponent, out=exponent)
+
+
+def basic_solution(hidden: Floats, targets: Floats, row_weights: Floats) -> Floats:
+    """Output weights with the bias last, as MATLAB's backslash finds them.
+
+    That is least squares by pivoted QR, with weight zero past the numerical rank.
+    """
+    root = np.sqrt(row_weights)[:, None]
+    design = np.empty((len(hidden), hidden.shape[1] + 1), order="F")
+    np.multiply(hidden, root, out=design[:, :-1])
+    design[:, -1:] = root
+    projected, r, order = qr_multiply(design, (targets * root).T, pivoting=True, overwrite_a=True)
+    pivots = np.abs(np.diag(r))
+    rank = int((pivots > max(design.shape) * np.finfo(float).eps * pivots[0]).sum())
+    weights = np.zeros((design.shape[1], targets.shape[1]))
+    weights[order[:rank]] = solve_triangular(r[:rank, :rank], projected.T[:rank])
+    return weights
+
+
+class MatlabTrainer(Trainer):
+    row_limit: ClassVar[int]
+
+    def __init__(self, problem: Problem, context: Context) -> None:
+        super().__init__(problem, context)
+        self.squared_distances = cdist(problem.x, problem.x, "sqeuclidean")
+        self._scanned: list[Floats] = []
+
+    @classmethod
+    def check(cls, rows: int, inputs: int, settings: Settings) -> None:
+        if rows > cls.row_limit:
+            raise UserError(
+                f"{settings.network} takes at most {cls.row_limit:,} training rows, and there "
+                f"are {rows:,}. Use --network adaptive, which is made for large data."
+            )
+
+    @abstractmethod
+    def cross_validate(self, spreads: Floats) -> Floats:
+        """Held-out outputs, (spreads, repeats, rows, outputs)."""
+
+    @abstractmethod
+    def choose_centers(self, spread: float) -> Ints:
+        """The rows that are the centres of the final network."""
+
+    def evaluate(self, positions: Floats) -> Scores:
+        # Particles on a wall coincide.
+        spreads, particle_spread = np.unique(np.exp(positions[:, 0]), return_inverse=True)
+        return self.problem.score(self.cross_validate(spreads)[particle_spread])
+
+    def scan(self, spreads: Floats) -> Scores:
+        held_out = self.cross_validate(spreads)
+        self._scanned.extend(held_out)
+        return self.problem.score(held_out)
+
+    def fit(self, position: Floats) -> Fitted:
+        problem, spread = self.problem, self.describe(position)["spread"]
+        rows = self.choose_centers(spread)
+        hidden = gaussian(self.squared_distances[:, rows], spread)
+        weights = basic_solution(hidden, problem.targets, problem.row_weights)
+        spreads = np.full(len(rows), spread / np.sqrt(np.log(2)))
+        network = Network((Units(problem.x[rows], spreads, weights[:-1]),), weights[-1])
+        if self._scanned:
+            # The searched spread has seen every label, so each fold takes a scanned one instead.
+            return Fitted(network, problem.choose_per_fold(np.array(self._scanned)), True, rows)
+        was_fixed = self.context.settings.spread is not None
+        return Fitted(network, self.cross_validate(np.array([spread]))[0], was_fixed, rows)

@@ -1,0 +1,52 @@
+"""MATLAB's newrb: centres are added one at a time from among the training rows."""
+
+import numpy as np
+
+from psorbf.arrays import Floats, Ints
+from psorbf.networks.matlab import MatlabTrainer, gaussian
+from psorbf.networks.selection import Selection
+from psorbf.workers import blocks
+
+# Small kernels are batched up to this size, so that each NumPy call has enough to do.
+BATCH_BYTES = 5 * 2**20
+MOST_SPREADS_AT_ONCE = 10
+MOST_FOLDS_AT_ONCE = 32
+
+
+class NewrbTrainer(MatlabTrainer):
+    row_limit = 20_000
+
+    def scan_range(self) -> tuple[float, float]:
+        return self.problem.typical_distance / 50, self.problem.typical_distance * 50
+
+    def choose_centers(self, spread: float) -> Ints:
+        problem, settings = self.problem, self.context.settings.newrb
+        selection = Selection(
+            gaussian(self.squared_distances, spread)[None],
+            problem.targets,
+            problem.row_weights[None],
+            settings.final_max_neurons or settings.max_neurons,
+        )
+        selection.grow(settings.goal)
+        # Among identical rows MATLAB takes the first, where rounding may favour another.
+        return self.squared_distances[selection.centers(0, 0)].argmin(axis=1)
+
+    def cross_validate(self, spreads: Floats) -> Floats:
+        kernel_bytes = self.squared_distances.nbytes
+        size = min(BATCH_BYTES // kernel_bytes, MOST_SPREADS_AT_ONCE)
+        batches = [spreads[block] for block in blocks(len(spreads), size)]
+        return np.concatenate(self.context.workers.map(self._batch, batches, 2 * kernel_bytes))
+
+    def _batch(self, spreads: Floats) -> Floats:
+        problem, settings = self.problem, self.context.settings.newrb
+        kernels = gaussian(self.squared_distances, spreads[:, None, None])
+        held_out = np.empty((len(spreads), len(problem.folds), *problem.targets.shape))
+        repeats, folds = np.indices((len(problem.folds), problem.fold_count)).reshape(2, -1)
+        for block in blocks(len(folds), MOST_FOLDS_AT_ONCE):
+            inside = problem.folds[repeats[block]] == folds[block, None]
+            train = ~inside * problem.row_weights
+            selection = Selection(kernels, problem.targets, train, settings.max_neurons)
+            selection.grow(settings.goal)
+            network, row = np.nonzero(inside)
+            held_out[:, repeats[block][network], row] = selection.outputs()[:, network, row]
+        return held_out

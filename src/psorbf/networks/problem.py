@@ -1,0 +1,87 @@
+"""The training rows as a network sees them, and how held-out outputs are scored."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from psorbf.arrays import Bools, Floats, Ints
+from psorbf.networks.classes import decode
+
+# Smaller than any step in accuracy, so that the smooth error only ever breaks ties.
+TIE_BREAK = 1e-9
+
+
+@dataclass(frozen=True)
+class Scores:
+    """For each candidate: the `error` to minimise, and the `score` that users read."""
+
+    error: Floats
+    score: Floats
+
+
+@dataclass(frozen=True)
+class Problem:
+    x: Floats  # (rows, inputs), scaled
+    is_numeric: Bools  # (inputs,); the others indicate categories
+    targets: Floats  # (rows, outputs): scaled numbers, or encoded classes
+    target_scale: Floats  # (outputs,): one scaled unit in the target's own units
+    labels: Ints | None  # (rows,) class indices; None for regression
+    row_weights: Floats  # (rows,), with mean 1
+    folds: Ints  # (repeats, rows): each row's fold
+
+    @property
+    def rows(self) -> int:
+        return len(self.x)
+
+    @property
+    def fold_count(self) -> int:
+        return int(self.folds.max()) + 1
+
+    @cached_property
+    def typical_distance(self) -> float:
+        """The root mean square distance between two rows."""
+        return float(np.sqrt(2 * self.x.var(axis=0).sum()))
+
+    @cached_property
+    def row_shares(self) -> Floats:
+        """(repeats, rows), summing to 1: averaging with these gives the mean over folds."""
+        shares = np.array(
+            [self.row_weights / np.bincount(fold_of_row)[fold_of_row] for fold_of_row in self.folds]
+        )
+        return shares / shares.sum()
+
+    def row_errors(self, outputs: Floats) -> Floats:
+        """(..., rows): squared error in the target's units, or 1 for a wrong class and else 0."""
+        if self.labels is not None:
+            return (decode(outputs) != self.labels).astype(float)
+        return self.squared_errors(outputs)
+
+    def squared_errors(self, outputs: Floats) -> Floats:
+        """(..., rows). Several targets count alike, at the mean of their squared scales."""
+        return ((outputs - self.targets) ** 2).mean(axis=-1) * (self.target_scale**2).mean()
+
+    def score(self, held_out: Floats) -> Scores:
+        """Score outputs of shape (candidates, repeats, rows, outputs) by accuracy or RMSE."""
+        mse = (self.squared_errors(held_out) * self.row_shares).sum(axis=(1, 2))
+        if self.labels is None:
+            return Scores(mse, np.sqrt(mse))
+        wrong = (self.row_errors(held_out) * self.row_shares).sum(axis=(1, 2))
+        return Scores(wrong + TIE_BREAK * mse / (1 + mse), 1 - wrong)
+
+    def choose_per_fold(self, held_out: Floats) -> Floats:
+        """Give each fold the outputs of the candidate that does best on the other folds.
+
+        Takes (candidates, repeats, rows, outputs). The best candidate's own score flatters
+        it, since it was picked for that score; these outputs do not.
+        """
+        squared = np.nan_to_num(self.squared_errors(held_out), nan=np.inf)
+        errors = self.row_errors(held_out) + TIE_BREAK * np.minimum(squared, 1)
+        errors = np.nan_to_num(errors * self.row_weights, nan=np.inf)
+        chosen = np.empty_like(held_out[0])
+        for repeat, fold_of_row in enumerate(self.folds):
+            for fold in range(self.fold_count):
+                inside = fold_of_row == fold
+                best = errors[:, repeat, ~inside].sum(axis=1).argmin()
+                chosen[repeat, inside] = held_out[best, repeat, inside]
+        return chosen

@@ -1,0 +1,98 @@
+"""What the experiment asks of each kind of network."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from psorbf.arrays import Floats, Ints
+from psorbf.config.settings import Scaling, Settings
+from psorbf.networks.network import Network
+from psorbf.networks.problem import Problem, Scores
+from psorbf.progress import Progress
+from psorbf.workers import Workers
+
+
+@dataclass(frozen=True)
+class Context:
+    settings: Settings
+    rng: np.random.Generator
+    workers: Workers
+    progress: Progress
+
+
+@dataclass(frozen=True)
+class Fitted:
+    network: Network  # from scaled inputs to scaled outputs
+    held_out: Floats  # (repeats, rows, outputs), cross-validated; NaN for a row left unscored
+    is_unbiased: bool  # no width, centre or weight behind `held_out` saw that row's target
+    center_rows: Ints | None = None  # the training rows chosen as centres, in order
+    relevance: Floats | None = None  # (inputs,), summing to 1
+    details: dict[str, Any] = field(default_factory=dict)  # for the report's `network`
+
+
+class Trainer(ABC):
+    """A search space, a fitness for a whole swarm, and the final fit.
+
+    The defaults here describe a space of one dimension: the logarithm of the spread.
+    """
+
+    # What `auto` means for this network.
+    scaling: ClassVar[Scaling] = "minmax"
+    swarm_size = 20
+    iterations = 30
+    patience: int | None = 5
+
+    # The name of the error, if the swarm does not simply optimise `Scores.score`.
+    objective: str | None = None
+
+    def __init__(self, problem: Problem, context: Context) -> None:
+        self.problem, self.context = problem, context
+
+    @classmethod
+    @abstractmethod
+    def check(cls, rows: int, inputs: int, settings: Settings) -> None:
+        """Refuse work past this network's limits, before anything is allocated."""
+
+    @classmethod
+    def auto_folds(cls, rows: int) -> int:
+        return 10 if rows <= 1000 else 5
+
+    def on_other_folds(self, problem: Problem) -> Self:
+        """A trainer for the same rows and positions, which judges them on other folds."""
+        return type(self)(problem, self.context)
+
+    @abstractmethod
+    def scan_range(self) -> tuple[float, float]:
+        """Spreads wide enough apart that the best lies between them."""
+
+    def position_at(self, spread: float) -> Floats:
+        """The plain, untuned network of this spread."""
+        return np.log([spread])
+
+    def box(self, bounds: tuple[float, float]) -> tuple[Floats, Floats]:
+        """The lower and upper corner of the search space, given the bounds of the spread."""
+        return self.position_at(bounds[0]), self.position_at(bounds[1])
+
+    def describe(self, position: Floats) -> dict[str, Any]:
+        """The position's settings by name, always with `spread`."""
+        return {"spread": float(np.exp(position[0]))}
+
+    def scan(self, spreads: Floats) -> Scores:
+        return self.evaluate(np.array([self.position_at(spread) for spread in spreads]))
+
+    @abstractmethod
+    def evaluate(self, positions: Floats) -> Scores:
+        """Score (candidates, dimensions). A candidate that cannot be fitted gets NaN."""
+
+    def settle(self, positions: Floats, errors: Floats) -> Floats:
+        """The one position that stands for several restarts: that of the median spread."""
+        spreads = np.array([self.describe(position)["spread"] for position in positions])
+        if positions.shape[1] == 1:
+            return self.position_at(float(np.median(spreads)))
+        return positions[np.argsort(spreads, kind="stable")[(len(spreads) - 1) // 2]]
+
+    @abstractmethod
+    def fit(self, position: Floats) -> Fitted:
+        """Train on every row."""
