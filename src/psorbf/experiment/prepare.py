@@ -1,0 +1,115 @@
+"""From a dataset to the problem that a trainer sees."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from psorbf.arrays import Floats, Ints
+from psorbf.config.settings import Settings
+from psorbf.data.dataset import Dataset
+from psorbf.data.encoder import Encoder, fit_encoder
+from psorbf.data.folds import draw_folds, split_rows
+from psorbf.data.scaling import Scaler, fit_scaler
+from psorbf.errors import UserError
+from psorbf.experiment.seeds import Use, generator
+from psorbf.networks.classes import encode
+from psorbf.networks.problem import Problem
+from psorbf.networks.trainer import Trainer
+
+RARE_CLASS_ROWS = 3
+
+
+@dataclass(frozen=True)
+class Prepared:
+    problem: Problem
+    encoder: Encoder
+    target_scaler: Scaler
+    scaling: str
+    notes: tuple[str, ...]
+
+
+def hold_out(
+    data: Dataset, test: Dataset | None, settings: Settings
+) -> tuple[Dataset, Dataset | None]:
+    """The training rows, and the test rows if there are any."""
+    if test is not None:
+        return data, test
+    rng = generator(settings.seed, Use.SPLIT)
+    train_rows, test_rows = split_rows(_strata(data), settings.test_size, rng)
+    return data.take(train_rows), data.take(test_rows) if len(test_rows) else None
+
+
+def prepare(train: Dataset, settings: Settings, kind: type[Trainer]) -> Prepared:
+    rows, class_count = len(train.x), len(train.schema.classes)
+    if rows < 2:
+        raise UserError(
+            f"Only {rows} row is left to train on. Give more rows, or lower `test_size`."
+        )
+    scaling = kind.scaling if settings.scaling == "auto" else settings.scaling
+    encoder = fit_encoder(train.x, train.schema, scaling)
+    kind.check(rows, len(encoder.source), settings)
+
+    targets = encode(train.y, class_count) if class_count else train.y
+    target_scaler = fit_scaler(targets, "none" if class_count else scaling)
+    rng = generator(settings.seed, Use.FOLDS)
+    problem = Problem(
+        x=encoder.apply(train.x),
+        is_numeric=encoder.is_numeric,
+        targets=target_scaler.apply(targets),
+        target_scale=target_scaler.scale,
+        labels=train.y if class_count else None,
+        row_weights=_row_weights(train, settings),
+        folds=draw_folds(_strata(train), _fold_count(rows, settings, kind), settings.repeats, rng),
+    )
+    return Prepared(problem, encoder, target_scaler, scaling, _notes(train, encoder))
+
+
+def with_other_folds(
+    problem: Problem, count: int, repeats: int, rng: np.random.Generator
+) -> Problem:
+    strata = np.zeros(problem.rows, dtype=np.intp) if problem.labels is None else problem.labels
+    return replace(problem, folds=draw_folds(strata, min(count, problem.rows), repeats, rng))
+
+
+def _strata(data: Dataset) -> Ints:
+    return data.y if data.schema.classes else np.zeros(len(data.y), dtype=np.intp)
+
+
+def _fold_count(rows: int, settings: Settings, kind: type[Trainer]) -> int:
+    if settings.folds == "auto":
+        return min(kind.auto_folds(rows), rows)
+    if settings.folds == "loo":
+        return rows
+    if settings.folds > rows:
+        raise UserError(
+            f"folds is {settings.folds}, but there are only {rows} training rows. "
+            "Lower it, or use `folds: loo`."
+        )
+    return settings.folds
+
+
+def _row_weights(train: Dataset, settings: Settings) -> Floats:
+    if settings.class_weight is None:
+        return np.ones(len(train.y))
+    if not train.schema.classes:
+        raise UserError("class_weight is for classes, but the task is regression. Remove it.")
+    weights = 1 / np.bincount(train.y)[train.y]
+    return weights / weights.mean()
+
+
+def _notes(train: Dataset, encoder: Encoder) -> tuple[str, ...]:
+    notes = []
+    used = set(encoder.source.tolist())
+    constant = [name for index, name in enumerate(train.schema.feature_names) if index not in used]
+    if constant:
+        notes.append(f"Ignored, being constant in the training rows: {', '.join(constant)}.")
+    if train.schema.classes:
+        sizes = np.bincount(train.y, minlength=len(train.schema.classes))
+        rare = [
+            f"{label} ({size})"
+            for label, size in zip(train.schema.classes, sizes, strict=True)
+            if size < RARE_CLASS_ROWS
+        ]
+        if rare:
+            notes.append(f"Rare classes, with too few training rows to learn: {', '.join(rare)}.")
+    return tuple(notes)

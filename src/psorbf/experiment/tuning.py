@@ -1,0 +1,184 @@
+"""The swarm's search for a network's settings, with restarts and finalists."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from psorbf.arrays import Floats
+from psorbf.experiment.prepare import with_other_folds
+from psorbf.experiment.scan import Scan, no_candidate_fits
+from psorbf.experiment.seeds import Use, generator
+from psorbf.networks.trainer import Trainer
+from psorbf.swarm.plan import Plan, make_plan
+from psorbf.swarm.search import Optimum, Step, search
+from psorbf.swarm.state import Box
+
+# The recipe's verdicts on the range of the restarts' spreads.
+STABLE, UNSTABLE = 0.1, 0.3
+FINALIST_FOLDS, FINALIST_REPEATS = 10, 3
+# Finalists differ by at least this share of the range in some setting.
+FINALIST_GAP = 0.01
+
+
+@dataclass(frozen=True)
+class Restart:
+    best: dict[str, Any]
+    score: float
+    evaluations: int
+    history: list[float]
+    history_evaluations: list[int]
+    stopped: str
+
+
+@dataclass(frozen=True)
+class Tuning:
+    position: Floats
+    best: dict[str, Any]
+    objective: str  # what `score` and the histories measure
+    score: float
+    plan: Plan | None = None
+    restarts: list[Restart] = field(default_factory=list)
+    stability: dict[str, Any] | None = None
+    finalists: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def evaluations(self) -> int:
+        return sum(restart.evaluations for restart in self.restarts)
+
+
+class _Ledger:
+    """The swarm's objective. It remembers each candidate, and the score behind each error."""
+
+    def __init__(self, trainer: Trainer) -> None:
+        self.trainer = trainer
+        self.positions: list[Floats] = []
+        self.errors: list[Floats] = []
+        self._scores: dict[float, float] = {}
+
+    def __call__(self, positions: Floats) -> Floats:
+        scores = self.trainer.evaluate(positions)
+        self.positions.append(positions)
+        self.errors.append(scores.error)
+        if self.trainer.objective is None:
+            self._scores.update(zip(scores.error.tolist(), scores.score.tolist(), strict=True))
+        return scores.error
+
+    def error_at(self, position: Floats) -> float:
+        return float(np.fmin(self(position[None])[0], np.inf))
+
+    def score(self, error: float) -> float:
+        return self._scores.get(error, error)
+
+
+def untuned(trainer: Trainer, spread: float) -> Tuning:
+    ledger, position = _Ledger(trainer), trainer.position_at(spread)
+    error = ledger.error_at(position)
+    if not np.isfinite(error):
+        raise no_candidate_fits()
+    best = trainer.describe(position) | {"spread": spread}
+    return Tuning(position, best, _objective_name(trainer), ledger.score(error))
+
+
+def tune(trainer: Trainer, scan: Scan | None) -> Tuning:
+    settings, ledger = trainer.context.settings, _Ledger(trainer)
+    if scan:
+        bounds = scan.bounds
+    else:
+        bounds = trainer.scan_range() if settings.bounds == "auto" else settings.bounds
+    box = Box(*trainer.box(bounds))
+    plan = make_plan(settings, trainer.swarm_size, trainer.iterations, trainer.patience)
+    start = trainer.position_at(scan.spread[scan.best]) if scan else None
+
+    # Only the first search starts from the scan's best, so that the others are independent.
+    optima = [
+        _search(ledger, box, plan, number, start if number == 0 else None)
+        for number in range(settings.restarts)
+    ]
+    if start is not None and len(optima) > 1:
+        floor = ledger.error_at(start)
+        optima = [o if o.fun <= floor else replace(o, x=start, fun=floor) for o in optima]
+    if not np.isfinite(min(optimum.fun for optimum in optima)):
+        raise no_candidate_fits()
+
+    position, error = _settle(ledger, optima)
+    finalists: list[dict[str, Any]] = []
+    if settings.finalists:
+        position, finalists = _judge_finalists(ledger, box, settings.finalists)
+        error = ledger.error_at(position)
+    restarts = [
+        Restart(
+            best=trainer.describe(optimum.x),
+            score=ledger.score(optimum.fun),
+            evaluations=optimum.evaluations,
+            history=[ledger.score(error) for error in optimum.history],
+            history_evaluations=optimum.history_evaluations,
+            stopped=optimum.stopped,
+        )
+        for optimum in optima
+    ]
+    return Tuning(
+        position=position,
+        best=trainer.describe(position),
+        objective=_objective_name(trainer),
+        score=ledger.score(error),
+        plan=plan,
+        restarts=restarts,
+        stability=stability([restart.best["spread"] for restart in restarts]),
+        finalists=finalists,
+    )
+
+
+def stability(spreads: list[float]) -> dict[str, Any] | None:
+    if len(spreads) < 2:
+        return None
+    width = max(spreads) - min(spreads)
+    verdict = "stable" if width < STABLE else "unstable" if width > UNSTABLE else "moderate"
+    return {"median": float(np.median(spreads)), "range": width, "verdict": verdict}
+
+
+def _objective_name(trainer: Trainer) -> str:
+    return trainer.objective or ("CV RMSE" if trainer.problem.labels is None else "CV accuracy")
+
+
+def _search(ledger: _Ledger, box: Box, plan: Plan, number: int, start: Floats | None) -> Optimum:
+    settings, progress = ledger.trainer.context.settings, ledger.trainer.context.progress
+    name, total = _objective_name(ledger.trainer), plan.evaluations * settings.restarts
+
+    def show(step: Step) -> None:
+        status = f"best {name} {ledger.score(step.fun):.4g}"
+        progress("Searching", number * plan.evaluations + step.evaluations, total, status)
+
+    progress("Searching", number * plan.evaluations, total)
+    rng = generator(settings.seed, Use.SEARCH, number)
+    return search(ledger, box, settings, plan, rng, start, show)
+
+
+def _settle(ledger: _Ledger, optima: list[Optimum]) -> tuple[Floats, float]:
+    if len(optima) == 1:
+        return optima[0].x, optima[0].fun
+    positions, errors = np.array([o.x for o in optima]), np.array([o.fun for o in optima])
+    position = ledger.trainer.settle(positions, errors)
+    return position, ledger.error_at(position)
+
+
+def _judge_finalists(ledger: _Ledger, box: Box, count: int) -> tuple[Floats, list[dict[str, Any]]]:
+    """Score the best few distinct candidates again, on fresh repeated folds."""
+    trainer, context = ledger.trainer, ledger.trainer.context
+    context.progress("Judging the finalists")
+    errors = np.concatenate(ledger.errors)
+    ranked = np.concatenate(ledger.positions)[np.argsort(errors, kind="stable")]
+    ranked = ranked[: np.isfinite(errors).sum()]
+    finalists: list[Floats] = []
+    while len(ranked) and len(finalists) < count:
+        finalists.append(ranked[0])
+        ranked = ranked[(np.abs(ranked - ranked[0]) > FINALIST_GAP * box.width).any(axis=1)]
+
+    rng = generator(context.settings.seed, Use.FINALISTS)
+    problem = with_other_folds(trainer.problem, FINALIST_FOLDS, FINALIST_REPEATS, rng)
+    scores = trainer.on_other_folds(problem).evaluate(np.array(finalists))
+    judged = [
+        trainer.describe(position) | {"score": score}
+        for position, score in zip(finalists, scores.score, strict=True)
+    ]
+    return finalists[int(np.fmin(scores.error, np.inf).argmin())], judged
