@@ -1,11 +1,14 @@
 """Writing a file so that it is either whole or absent."""
 
+import itertools
+import json
+import math
 import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from psorbf.errors import UserError
 
@@ -23,6 +26,7 @@ def whole_file(path: Path) -> Iterator[BinaryIO]:
     """Yield a stream whose content takes the name `path` only once all of it is on disk."""
     partial = path.with_name(f".{secrets.token_hex(4)}.partial")
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("wb") as stream:
             yield stream
             stream.flush()
@@ -38,3 +42,25 @@ def whole_file(path: Path) -> Iterator[BinaryIO]:
 def write_bytes(path: Path, content: bytes) -> None:
     with whole_file(path) as stream:
         stream.write(content)
+
+
+def unused(path: Path) -> Path:
+    """`path`, or else the first that is free of the same with _2, _3 and so on."""
+    others = (path.with_stem(f"{path.stem}_{number}") for number in itertools.count(2))
+    return next(free for free in itertools.chain([path], others) if not free.exists())
+
+
+def write_json(path: Path, content: Any) -> None:
+    text = json.dumps(plain(content), indent=2, ensure_ascii=False, allow_nan=False)
+    write_bytes(path, f"{text}\n".encode(errors="backslashreplace"))
+
+
+def plain(value: Any) -> Any:
+    """Strict JSON values: NumPy's become Python's, and an undefined number becomes None."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,3 @@
+from psorbf.cli.main import main
+
+main()

@@ -1,0 +1,38 @@
+"""The `init` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(help="Where to put the two files.")] = Path(),
+) -> None:
+    """Write a commented config.yaml and a data.xlsx to replace. Overwrites nothing.
+
+    Example: psorbf init my-study
+    """
+    from importlib.resources import files
+
+    from psorbf.cli.terminal import say, tell
+    from psorbf.config.settings import DataSettings
+    from psorbf.data.load import read_table
+    from psorbf.output.files import write_bytes
+    from psorbf.output.tables import write_table
+
+    config, data = folder / "config.yaml", folder / "data.xlsx"
+    template = files("psorbf.config") / "template.yaml"
+    writers = {
+        config: lambda: write_bytes(config, template.read_bytes()),
+        data: lambda: write_table(data, read_table("example:wine", DataSettings()).as_columns()),
+    }
+    for path, write in writers.items():
+        if path.exists():
+            tell(f"Kept {path}, which already exists.")
+        else:
+            write()
+            say(f"Wrote {path}")
+    quoted = f'"{config}"' if " " in str(config) else config
+    say(f"Put your own table in {data}, with the target last, then run")
+    say(f"psorbf optimize --config {quoted}", style="bold")

@@ -1,0 +1,67 @@
+"""The `psorbf` program. Commands import their work when they run, to keep start-up short."""
+
+import gc
+import io
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from psorbf import __version__
+from psorbf.cli import init, predict, train
+from psorbf.errors import UserError
+
+USER_FAULT, INTERRUPTED = 2, 130
+
+app = typer.Typer(
+    help="Train RBF networks tuned by particle swarms. Try: psorbf optimize example:wine",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for _command in (train.optimize, train.scan, predict.predict, init.init):
+    app.command()(_command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"psorbf {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    # We use cores by whole tasks, so BLAS need not start threads of its own.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    # Imports make many objects and little garbage; collecting often wastes a tenth of a run.
+    gc.set_threshold(200_000)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="psorbf")
+    except UserError as error:
+        _fail(str(error))
+    except MemoryError:
+        _fail("Out of memory. Close other programs, lower --jobs, or use --network adaptive.")
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    finally:
+        gc.freeze()  # spares the interpreter a last collection
+
+
+def _fail(message: str) -> None:
+    from psorbf.cli.terminal import tell
+
+    tell(f"Error: {message}", style="red")
+    sys.exit(USER_FAULT)

@@ -1,0 +1,119 @@
+"""The `predict` command."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from psorbf.cli import options as o
+from psorbf.errors import UserError
+
+SHOWN_ROWS = 10
+
+ModelFile = Annotated[Path, typer.Argument(help="A model.pkl, or the run folder that holds it.")]
+
+
+def predict(
+    context: typer.Context,
+    model: ModelFile,
+    data: Annotated[str, typer.Argument(help=o.DATA_HELP)],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="A .csv or .xlsx (default: NAME_predicted.csv)."),
+    ] = None,
+    assignments: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set", metavar="KEY=VALUE", help="How to read DATA: sheet, encoding, header."
+        ),
+    ] = None,
+    jobs: o.Jobs = None,
+    as_json: o.Json = False,
+) -> None:
+    """Predict every row of a file, and score the predictions if it has the target.
+
+    Example: psorbf predict runs/RUN/model.pkl new.xlsx --output predicted.xlsx
+    """
+    from psorbf import __version__
+    from psorbf.cli.results import show_metrics
+    from psorbf.cli.terminal import print_json, progress_bar, say, tell_notes
+    from psorbf.data.load import read_for_model
+    from psorbf.experiment.metrics import measure_test
+    from psorbf.output.files import plain, unused
+    from psorbf.output.folder import data_name
+    from psorbf.output.model_file import load, model_path
+    from psorbf.output.predictions import with_predictions
+    from psorbf.workers import working
+
+    settings = o.settings_from(context.params)
+    output = output or unused(Path(f"{data_name(data)}_predicted.csv"))
+    _check_output(output, Path(data), model_path(model))
+    with progress_bar() as progress, working(settings.jobs) as workers:
+        progress("Reading the data")
+        fitted = load(model)
+        table, matched = read_for_model(data, settings, fitted.schema)
+        tell_notes(matched.notes)
+        progress("Predicting")
+        outputs = fitted.outputs(matched.x, workers)
+        progress("Writing the predictions")
+        columns = with_predictions(list(table.as_columns()), fitted, outputs)
+        output = _save(output, columns)
+
+    truth = matched.labelled
+    metrics = truth and plain(measure_test(truth, outputs[truth.rows - 1], fitted.sharpness))
+    if as_json:
+        print_json(
+            {
+                "version": __version__,
+                "command": "predict",
+                "task": fitted.schema.task,
+                "output": str(output.absolute()),
+                "rows": len(outputs),
+                "notes": matched.notes,
+                "metrics": metrics,
+            }
+        )
+        return
+    if metrics:
+        show_metrics({"Predicted": metrics})
+    else:
+        _show_first_rows(columns[len(table.names) :][: len(fitted.schema.targets)])
+    say(f"Predicted {len(outputs):,} row{'s' * (len(outputs) != 1)}. The results are in")
+    say(str(output), style="bold")
+
+
+def _check_output(output: Path, *inputs: Path) -> None:
+    if output.exists() and any(file.exists() and output.samefile(file) for file in inputs):
+        raise UserError(f"--output {output} would overwrite an input. Choose another name.")
+    if output.is_dir():
+        raise UserError(f"--output {output} is a folder. Name a .csv or .xlsx file.")
+
+
+def _save(output: Path, columns: list[tuple[str, Any]]) -> Path:
+    """Windows locks a file that is open in Excel; that must not cost the result."""
+    from psorbf.cli.terminal import tell
+    from psorbf.output.files import CannotWriteError, unused
+    from psorbf.output.tables import write_table
+
+    try:
+        write_table(output, columns)
+    except CannotWriteError as error:
+        if not (isinstance(error.__cause__, PermissionError) and output.exists()):
+            raise
+        locked, output = output, unused(output)
+        write_table(output, columns)
+        tell(f"{locked} is open in another program, so the predictions went to {output}.", "yellow")
+    return output
+
+
+def _show_first_rows(predicted: list[tuple[str, Any]]) -> None:
+    from psorbf.cli.terminal import print_table
+
+    shown = zip(*(values[:SHOWN_ROWS] for _, values in predicted), strict=True)
+    print_table(
+        ["row", *(name for name, _ in predicted)],
+        [
+            [str(row), *(f"{v:.6g}" if isinstance(v, float) else str(v) for v in values)]
+            for row, values in enumerate(shown, start=1)
+        ],
+    )

@@ -1,0 +1,91 @@
+"""A report as a few lines in the terminal."""
+
+from pathlib import Path
+from typing import Any
+
+from psorbf.cli.terminal import print_table, say
+
+Report = dict[str, Any]
+
+CLASS_SCORES = {
+    "accuracy": "Accuracy",
+    "balanced_accuracy": "Balanced",
+    "macro_f1": "Macro F1",
+    "kappa": "Kappa",
+    "auc": "AUC",
+}
+REGRESSION_SCORES = {"r2": "R²", "rmse": "RMSE", "mae": "MAE", "mbe": "MBE", "mape": "MAPE"}
+PERCENTAGES = ("accuracy", "balanced_accuracy", "mape")
+SPLITS = {"train": "Train", "cv": "Cross-validated", "test": "Test"}
+
+
+def show_run(report: Report, folder: Path) -> None:
+    network, search = report["network"], report["search"]
+    best = ", ".join(f"{name} {_number(value)}" for name, value in search["best"].items())
+    say(_rows_line(report))
+    say(f"Network: {network['kind']}, {network['neurons']:,} neurons, {best}")
+    if search["restarts"]:
+        say(
+            f"Search: {search['optimizer']}, {search['swarm_size']} particles, "
+            f"{search['evaluations']:,} evaluations, best {search['objective']} "
+            f"{_number(search['score'])}"
+        )
+    if stability := search["stability"]:
+        say(
+            f"Restarts: {len(search['restarts'])}, median spread {_number(stability['median'])}, "
+            f"range {_number(stability['range'])} ({stability['verdict']})"
+        )
+    show_metrics({SPLITS[split]: scores for split, scores in report["metrics"].items() if scores})
+    _show_folder(report, folder)
+
+
+def show_scan(report: Report, folder: Path) -> None:
+    scan = report["scan"]
+    name = "accuracy" if report["task"] == "classification" else "rmse"
+    say(_rows_line(report))
+    print_table(
+        ["Spread", f"Cross-validated {name.replace('rmse', 'RMSE')}"],
+        [
+            (_number(spread), format_score(name, score))
+            for spread, score in zip(scan["spread"], scan["score"], strict=True)
+        ],
+    )
+    low, high = map(_number, scan["bounds"])
+    whose = "Suggested" if report["config"]["bounds"] == "auto" else "Your"
+    say(f"{whose} bounds: [{low}, {high}]")
+    _show_folder(report, folder)
+
+
+def show_metrics(by_split: dict[str, Report]) -> None:
+    columns = CLASS_SCORES if "accuracy" in next(iter(by_split.values())) else REGRESSION_SCORES
+    rows = []
+    for split, metrics in by_split.items():
+        targets = {f"  {name}": scores for name, scores in metrics.get("per_target", {}).items()}
+        for label, scores in ({split: metrics} | targets).items():
+            rows.append([label, *(format_score(name, scores[name]) for name in columns)])
+    print_table(["", *columns.values()], rows)
+    for split, metrics in by_split.items():
+        if interval := metrics.get("accuracy_interval"):
+            say(f"{split} accuracy, 95% interval: {interval[0]:.1%} to {interval[1]:.1%}")
+
+
+def format_score(name: str, value: float | None) -> str:
+    if value is None:
+        return "-"
+    if name in PERCENTAGES:
+        return f"{value:.2%}"
+    return f"{value:.4f}" if name in CLASS_SCORES or name == "r2" else _number(value)
+
+
+def _number(value: Any) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+def _rows_line(report: Report) -> str:
+    data = report["data"]
+    return "Rows: {train_rows:,} to train in {folds} folds, {test_rows:,} to test".format(**data)
+
+
+def _show_folder(report: Report, folder: Path) -> None:
+    say(f"Finished in {report['seconds']['total']:.1f} s. The results are in")
+    say(str(folder), style="bold")

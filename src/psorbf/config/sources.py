@@ -1,0 +1,118 @@
+"""Settings from the defaults, then a YAML file, then the flags."""
+
+import os
+import re
+from collections.abc import Hashable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from psorbf.config.settings import Settings
+from psorbf.config.validation import validate
+from psorbf.errors import UserError
+
+PATH_KEYS = ("data", "test", "out")
+EXAMPLE_PREFIX = "example:"
+
+
+class _Loader(yaml.SafeLoader):
+    """YAML 1.2's plain values, so `no` and `010` are not false and 8; and no repeated keys."""
+
+    yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                problem = f"'{key.value}' is set twice"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+for _tag, _pattern in {
+    "null": r"~|null|Null|NULL|",
+    "bool": r"true|True|TRUE|false|False|FALSE",
+    "int": r"[-+]?(0|[1-9][0-9]*)",
+    "float": r"[-+]?([0-9]+\.[0-9]*|\.[0-9]+|[0-9]+(?=[eE]))([eE][-+]?[0-9]+)?",
+}.items():
+    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"({_pattern})$"), None)
+
+
+def load_settings(config: Path | None, overrides: Mapping[str, Any]) -> Settings:
+    """`overrides` has dotted keys, and paths relative to the working folder."""
+    values = _read_config(config) if config else {}
+    return validate(_merged(values, overrides))
+
+
+def with_overrides(settings: Settings, overrides: Mapping[str, Any]) -> Settings:
+    return validate(_merged(settings.model_dump(), overrides))
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+    """The KEY=VALUE texts of `--set`."""
+    values = {}
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        if not equals:
+            raise UserError(f"--set needs KEY=VALUE, as in --set folds=5, but got '{assignment}'.")
+        values[key.strip()] = parse_yaml(text, f"--set {key}")
+    return values
+
+
+def parse_yaml(text: str, where: str) -> Any:
+    try:
+        return yaml.load(text, _Loader)
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
+        line = f", line {mark.line + 1}" if mark else ""
+        raise UserError(
+            f"{where}{line}: {problem}. Write `key: value` with an English colon and a space, "
+            "indent with spaces, and put a Windows path in single quotes or none."
+        ) from None
+
+
+def as_stored(settings: Settings) -> dict[str, Any]:
+    """Plain values that give the same run from any folder."""
+    return _anchored(settings.model_dump(mode="json"), Path.cwd())
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    from psorbf.text import decode
+
+    try:
+        text, _ = decode(path.read_bytes())
+    except OSError as error:
+        raise UserError(
+            f"Cannot read the config {path}: {error.strerror}. `psorbf init` writes one to edit."
+        ) from None
+    values = parse_yaml(text, str(path)) or {}
+    if not isinstance(values, dict):
+        raise UserError(
+            f"{path} holds no settings. Each line should be `key: value`, with an English colon "
+            "and a space. A data file goes without --config."
+        )
+    return _anchored(_merged({}, values), path.parent)
+
+
+def _anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
+    paths = {
+        key: os.path.normpath(folder / os.path.expanduser(value))  # noqa: PTH111
+        for key in PATH_KEYS
+        if isinstance(value := values.get(key), str) and not value.startswith(EXAMPLE_PREFIX)
+    }
+    return values | paths
+
+
+def _merged(values: dict[str, Any], overrides: Mapping[Any, Any]) -> dict[str, Any]:
+    merged = dict(values)
+    for dotted, value in overrides.items():
+        key, _, rest = str(dotted).partition(".")
+        if rest:
+            value = {rest: value}
+        if isinstance(value, dict):
+            section = merged.get(key)
+            value = _merged(section if isinstance(section, dict) else {}, value)
+        merged[key] = value
+    return merged

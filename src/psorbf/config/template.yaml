@@ -1,0 +1,42 @@
+# Run with: psorbf optimize --config config.yaml
+# Every key is optional and shown at its default. Paths are relative to this file.
+
+# The sample is the UCI Wine data (S. Aeberhard and M. Forina, CC BY 4.0). Replace it with yours.
+data: data.xlsx
+test: null  # a separate test file; replaces test_size
+test_size: 0.3  # share of rows held out; 0 trains on every row
+sheet: null  # name or number; default: the first sheet that holds a table
+encoding: null  # of text files, such as gbk; default: detected
+header: auto  # true | false: whether the table starts with column names
+target: null  # name or 1-based number (-1 is the last), or a list; default: the last column
+features: null  # the columns to use; default: all but the target and any ID
+drop: []  # columns to ignore
+task: auto  # classification | regression
+scaling: auto  # minmax | symmetric | standard | none
+class_weight: null  # balanced makes rare classes count as much as common ones
+
+network: adaptive  # adaptive | newrb | newrbe | evolved
+optimizer: pso  # pso | qpso | mqpso-lqpso
+bounds: auto  # [low, high] of the spread; auto takes them from the scan
+spread: null  # a number fixes the spread and skips the scan and the search
+folds: auto  # a number, or loo
+repeats: 1  # repeated K-fold
+swarm_size: auto  # auto: what suits the network
+iterations: auto  # auto gives every optimiser the same number of evaluations
+patience: auto  # stop after this many iterations without gain; null never stops early
+max_evaluations: null
+tolerance: null  # stop once the search's error is below this
+restarts: 1  # independent searches on the same folds
+finalists: 0  # judge this many best candidates again by repeated 10-fold
+seed: 0
+
+out: runs
+jobs: auto  # cores to use
+plots: {enabled: true, dpi: 150, also: []}  # also: [pdf, svg] beside the PNGs
+
+scan: {points: 30}  # 0 skips the scan
+pso: {inertia: [0.9, 0.4], c1: 1.5, c2: 1.5, max_velocity: 0.2}
+qpso: {alpha: [1.0, 0.5]}
+lqpso: {swarm_size: 5, iterations: 6, alpha: 0.5, radius: 0.1}
+newrb: {goal: 0.0, max_neurons: 40, final_max_neurons: null}  # null: as max_neurons
+evolved: {max_neurons: 8, weights: solve, polish: true}  # weights: solve | search

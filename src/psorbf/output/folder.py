@@ -1,0 +1,47 @@
+"""Making the timestamped folder of a run or a study."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+
+from psorbf.config.sources import EXAMPLE_PREFIX
+from psorbf.output.files import CannotWriteError
+
+LONGEST_NAME = 40
+
+
+def data_name(source: str) -> str:
+    """A short name for a data file or example, safe as part of a file name on any system."""
+    stem = Path(source.removeprefix(EXAMPLE_PREFIX)).stem
+    return re.sub(r"[^\w-]+", "-", stem)[:LONGEST_NAME].strip("-") or "data"
+
+
+@contextmanager
+def new_folder(out: Path, *words: str) -> Iterator[Path]:
+    """Made before the work, so that an unwritable place is found early; removed if left empty."""
+    name = "_".join([f"{datetime.now():%Y-%m-%d_%H%M%S}", *words])
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        folder = _claim(out, name)
+    except OSError as error:
+        raise CannotWriteError(out, error) from error
+    try:
+        yield folder
+    finally:
+        with suppress(OSError):
+            folder.rmdir()
+
+
+def _claim(out: Path, name: str) -> Path:
+    # Making a folder is atomic, so two processes never get the same one.
+    folder, numbers = out / name, itertools.count(2)
+    while True:
+        try:
+            folder.mkdir()
+        except FileExistsError:
+            folder = out / f"{name}_{next(numbers)}"
+        else:
+            return folder

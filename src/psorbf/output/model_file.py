@@ -1,0 +1,67 @@
+"""Saving and loading `model.pkl`. Its content is the fields of `Model`, by name."""
+
+import struct
+from dataclasses import asdict
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from psorbf.data.dataset import Feature, Schema
+from psorbf.data.encoder import Encoder
+from psorbf.data.scaling import Scaler
+from psorbf.errors import UserError
+from psorbf.model import Model
+from psorbf.networks.network import Network, Units
+from psorbf.output.files import write_bytes
+from psorbf.output.sealed import damaged, seal, unseal
+
+MODEL_FORMAT = 1
+MODEL_NAME = "model.pkl"
+
+
+def save_model(model: Model, path: Path) -> None:
+    write_bytes(path, seal(MODEL_FORMAT, asdict(model)))
+
+
+def model_path(path: str | PathLike[str]) -> Path:
+    return Path(path) / MODEL_NAME if Path(path).is_dir() else Path(path)
+
+
+def load(path: str | PathLike[str]) -> Model:
+    """Read a `model.pkl`, or the one in a run folder. No code in the file can run."""
+    file = model_path(path)
+    try:
+        version, content = unseal(file)
+        if version > MODEL_FORMAT:
+            raise UserError(f"{file} is in format {version}, from a newer psorbf. Upgrade psorbf.")
+        model = _model(content)
+        # A model whose arrays do not fit together fails here and not in the midst of a job.
+        model.network.outputs(model.encoder.apply(np.zeros((1, len(model.schema.features)))))
+    except UserError:
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError, RecursionError, struct.error):
+        raise damaged(file) from None
+    return model
+
+
+def _model(content: dict[str, Any]) -> Model:
+    schema, encoder, network = content["schema"], content["encoder"], content["network"]
+    features = tuple(Feature(**_with_tuples(feature)) for feature in schema["features"])
+    return Model(
+        kind=content["kind"],
+        schema=Schema(**_with_tuples(schema | {"features": features})),
+        encoder=Encoder(
+            source=encoder["source"].astype(np.intp),
+            category=encoder["category"].astype(np.intp),
+            fill=encoder["fill"],
+            scaler=Scaler(**encoder["scaler"]),
+        ),
+        network=Network(tuple(Units(**group) for group in network["groups"]), network["bias"]),
+        sharpness=content["sharpness"],
+    )
+
+
+def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key: tuple(v) if isinstance(v, list) else v for key, v in fields.items()}

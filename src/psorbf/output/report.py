@@ -1,0 +1,91 @@
+"""The content of `report.json`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from psorbf import __version__
+from psorbf.config.sources import as_stored
+from psorbf.experiment.run import Result, Survey
+from psorbf.experiment.tuning import Restart
+from psorbf.output.files import plain
+
+REPORT_FORMAT = 1
+REPORT_NAME = "report.json"
+
+Report = dict[str, Any]
+
+
+def build_report(run: Survey, folder: Path, seconds: dict[str, float]) -> Report:
+    """A scan's report has null for all that comes after the scan."""
+    scan = run.scan
+    report: Report = {
+        "format": REPORT_FORMAT,
+        "version": __version__,
+        "command": "scan",
+        "run_dir": str(folder.absolute()),
+        "seed": run.settings.seed,
+        "task": run.data.schema.task,
+        "config": as_stored(run.settings),
+        "data": _data(run),
+        "scan": scan and {"spread": scan.spread, "score": scan.score, "bounds": scan.bounds},
+        "search": None,
+        "network": None,
+        "metrics": None,
+        "seconds": seconds,
+    }
+    if isinstance(run, Result):
+        report.update(
+            command="optimize", search=_search(run), network=_network(run), metrics=run.metrics
+        )
+    return plain(report)
+
+
+def _data(run: Survey) -> Report:
+    schema, has_test_file = run.data.schema, len(run.train.x) == len(run.data.x) and run.test
+    return {
+        "file": run.data.file,
+        "sha256": run.data.sha256,
+        "test_sha256": run.test.sha256 if run.test and has_test_file else None,
+        "rows": len(run.data.x),
+        "train_rows": len(run.train.x),
+        "test_rows": len(run.test.x) if run.test else 0,
+        "features": schema.feature_names,
+        "targets": schema.targets,
+        "classes": schema.classes,
+        "scaling": run.prepared.scaling,
+        "folds": run.prepared.problem.fold_count,
+        "notes": run.notes,
+    }
+
+
+def _search(run: Result) -> Report:
+    tuning = run.tuning
+    unsearched = Restart(tuning.best, tuning.score, 0, [], [], "fixed")
+    first = tuning.restarts[0] if tuning.restarts else unsearched
+    return {
+        "optimizer": run.settings.optimizer,
+        "swarm_size": tuning.plan and tuning.plan.swarm_size,
+        "iterations": tuning.plan and tuning.plan.iterations,
+        "best": tuning.best,
+        "objective": tuning.objective,
+        "score": tuning.score,
+        "evaluations": tuning.evaluations,
+        "history": first.history,
+        "history_evaluations": first.history_evaluations,
+        "stopped": first.stopped,
+        "restarts": [asdict(restart) for restart in tuning.restarts],
+        "stability": tuning.stability,
+        "finalists": tuning.finalists,
+    }
+
+
+def _network(run: Result) -> Report:
+    rows, relevance, names = run.fitted.center_rows, run.relevance, run.data.schema.feature_names
+    return {
+        "kind": run.model.kind,
+        "neurons": run.model.network.neurons,
+        "center_rows": None if rows is None else run.train.rows[rows],
+        "relevance": None if relevance is None else dict(zip(names, relevance, strict=True)),
+        **run.fitted.details,
+    }
