@@ -1,11 +1,14 @@
 """Bytes to text, for data files and configs alike."""
 
-from bs4.dammit import UnicodeDammit
+from collections.abc import Sequence
 
-LIKELY_ENCODINGS = ["utf-8", "gb18030", "cp1252"]
+# The first that fits wins. benchmarks/encodings.py compares this list with others.
+LIKELY_ENCODINGS = ("utf-8", "gbk", "cp1252")
 
 
-def decode(raw: bytes) -> tuple[str, str]:
-    """Return the text and the name of its encoding."""
-    decoded = UnicodeDammit(raw, user_encodings=LIKELY_ENCODINGS)
+def decode(raw: bytes, encodings: Sequence[str] = LIKELY_ENCODINGS) -> tuple[str, str]:
+    """Return the text and the name of its encoding. A byte-order mark overrules `encodings`."""
+    from bs4.dammit import UnicodeDammit  # 90 ms that a run on a workbook need not pay
+
+    decoded = UnicodeDammit(raw, user_encodings=encodings)
     return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"

@@ -109,9 +109,11 @@ class DataSettings(Section):
     sheet: NameOrNumber | None = None
     encoding: str | None = None
     header: bool | Auto = "auto"
+    decimal: Literal["auto", "point", "comma"] = "auto"
     target: NameOrNumber | tuple[NameOrNumber, ...] | None = None
     features: Columns | None = None
     drop: Columns = ()
+    categorical: Columns = ()
     task: Literal["auto", "classification", "regression"] = "auto"
 
 

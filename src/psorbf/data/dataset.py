@@ -30,6 +30,7 @@ class Schema:
     classes: tuple[Label, ...]  # sorted; empty for regression
     column_count: int
     has_header: bool
+    id_positions: tuple[int, ...] = ()  # of the columns that were ignored as IDs
 
     @property
     def task(self) -> Task:

@@ -1,0 +1,109 @@
+"""A column of cells, the same for every file format."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, time
+from math import nan
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from psorbf.arrays import Bools, Floats, Ints
+from psorbf.data.words import EMPTY, NUMBER, TEXT, is_bare_number, meaning, tidy
+
+_PADDING = " \t\r\n\xa0\u3000\u200b\ufeff\x1a"
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Each distinct word is stored and understood once, so a long column stays a few arrays."""
+
+    kinds: NDArray[np.uint8]
+    numbers: Floats  # NaN where the cell has no numeric value
+    codes: NDArray[np.int32]  # into `words`; 0 for an empty cell or one stored as a number
+    words: Sequence[str] = ("",)
+
+    @classmethod
+    def of_numbers(cls, numbers: Floats) -> Self:
+        kinds = (~np.isnan(numbers)).view(np.uint8)  # EMPTY is 0 and NUMBER is 1
+        return cls(kinds, numbers, np.zeros(len(numbers), np.int32))
+
+    @classmethod
+    def of(cls, values: Sequence[Any]) -> Self:
+        numbers = np.array([value if type(value) is float else nan for value in values])
+        others = np.flatnonzero(np.isnan(numbers))
+        code_of = {"": 0}
+        codes = np.zeros(len(values), np.int32)
+        codes[others] = [
+            code_of.setdefault(_word(values[row]), len(code_of)) for row in others.tolist()
+        ]
+        word_kinds, word_numbers = zip(*map(meaning, code_of), strict=True)
+        kinds = np.full(len(values), NUMBER, np.uint8)
+        kinds[others] = np.array(word_kinds, np.uint8)[codes[others]]
+        numbers[others] = np.array(word_numbers)[codes[others]]
+        return cls(kinds, numbers, codes, list(code_of))
+
+    def __len__(self) -> int:
+        return len(self.kinds)
+
+    def take(self, rows: Ints | Bools | slice) -> Self:
+        return replace(
+            self, kinds=self.kinds[rows], numbers=self.numbers[rows], codes=self.codes[rows]
+        )
+
+    def followed_by(self, other: Self) -> Self:
+        code_of = {word: code for code, word in enumerate(self.words)}
+        recoded = [code_of.setdefault(word, len(code_of)) for word in other.words]
+        codes = np.array(recoded, np.int32)[other.codes] if len(recoded) > 1 else other.codes
+        return type(self)(
+            np.concatenate([self.kinds, other.kinds]),
+            np.concatenate([self.numbers, other.numbers]),
+            np.concatenate([self.codes, codes]),
+            list(code_of),
+        )
+
+    def count(self, kind: int) -> int:
+        return int(np.count_nonzero(self.kinds == kind))
+
+    def distinct_words(self, kind: int) -> dict[int, str]:
+        """The words of the cells of one kind, by their codes."""
+        if not self.codes.any():
+            return {}
+        codes = np.unique(self.codes[self.kinds == kind]).tolist()
+        return {code: self.words[code] for code in codes if code}
+
+    def text(self, row: int) -> str:
+        if self.codes[row] or self.kinds[row] == EMPTY:
+            return self.words[self.codes[row]]
+        return str(tidy(float(self.numbers[row])))
+
+    def spelling(self, row: int) -> str:
+        """The text, but with one spelling for each number: 1.0 is 1 in every format."""
+        text = self.text(row)
+        return str(tidy(float(self.numbers[row]))) if is_bare_number(text) else text
+
+    def as_written(self) -> NDArray[Any]:
+        """Numbers as numbers and all else as text, ready to be written to another file."""
+        if not self.codes.any():
+            return self.numbers
+        among_text = self.count(TEXT) > self.count(NUMBER)  # where 12E3 is a part number
+        is_text = np.array([among_text or not is_bare_number(word) for word in self.words])
+        is_text[0] = False
+        rows = is_text[self.codes]
+        if not rows.any():
+            return self.numbers
+        values = self.numbers.astype(object)
+        values[rows] = np.array(self.words, object)[self.codes[rows]]
+        return values
+
+
+def _word(value: Any) -> str:
+    if isinstance(value, str):
+        return value.strip(_PADDING)
+    if value is None or (isinstance(value, Real) and value != value):
+        return ""
+    if isinstance(value, datetime) and value == value and value.time() == time():
+        return str(value.date())
+    return str(value)

@@ -1,0 +1,160 @@
+"""Columns of cells to the arrays of a dataset."""
+
+import re
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from psorbf.arrays import Bools, Floats, Ints
+from psorbf.data.cells import Cells
+from psorbf.data.dataset import UNSEEN_CATEGORY, Feature, Label
+from psorbf.data.table import Table, counted, listed
+from psorbf.data.words import (
+    DATE,
+    EMPTY,
+    GAPS_IN_CATEGORIES,
+    GAPS_IN_LABELS,
+    MARKER,
+    NUMBER,
+    TEXT,
+    folded,
+    is_bare_number,
+    meaning,
+    tidy,
+)
+from psorbf.errors import UserError
+
+NO_VALUE = -1
+_FEW_NUMBERS = 12
+_QUANTITY = re.compile(r"[-+]?[\d.,]+ ?([^\d\s.,+-]\D{0,7}[23]?)")
+
+
+def holds_text(cells: Cells) -> bool:
+    """Whether a column is categories, rather than numbers with some cells to be corrected."""
+    texts = cells.count(TEXT)
+    if not texts:
+        return False
+    words = cells.distinct_words(TEXT).values()
+    if _are_quantities(words):
+        return False
+    is_value = (cells.kinds == NUMBER) | (cells.kinds == DATE)
+    numbers = np.unique(cells.numbers[is_value & ~np.isinf(cells.numbers)])
+    values = int(is_value.sum())
+    if len(numbers) <= _FEW_NUMBERS and not np.any(numbers % 1 > 0):
+        # 2, 3, 4, "5 or more": the text is no slip if it is common.
+        return texts >= min(max(3, len(cells) / 50), values)
+    return texts > values and len(words) >= len(numbers)
+
+
+def _are_quantities(words: Collection[str]) -> bool:
+    """Many numbers, each typed with the same unit: 12.5 kg."""
+    units = {match[1] if (match := _QUANTITY.fullmatch(word)) else None for word in words}
+    return len(words) > _FEW_NUMBERS and len(units) == 1 and None not in units
+
+
+def numbers_in(table: Table, column: int, other_fix: str = "") -> Floats:
+    """A numeric column with NaN for its gaps. Any other cell is refused by name."""
+    cells = table.columns[column]
+    faults = [
+        (cells.kinds == TEXT, "is not a number. Correct or empty the cell"),
+        (np.isinf(cells.numbers), "is not a finite number. Correct or empty the cell"),
+    ]
+    if dates := cells.count(DATE):
+        is_date = cells.kinds == DATE
+        if dates < cells.count(NUMBER):
+            faults.append((is_date, "is a date among numbers. Correct or empty the cell"))
+        vague = is_date & np.isnan(cells.numbers)
+        faults.append((vague, "may have its day or its month first. Write it as 2024-12-31"))
+    for is_bad, fault in faults:
+        if is_bad.any():
+            row, others = int(is_bad.argmax()), int(is_bad.sum()) - 1
+            more = f" (and {others:,} more like it)" if others else ""
+            header = " If this row is the header, set `header: true`."
+            raise UserError(
+                f"{table.where(column, row)}: '{cells.text(row)[:60]}' {fault}{more}{other_fix}."
+                + (header if row == 0 and not table.has_header and table.sha256 else "")
+            )
+    return cells.numbers
+
+
+def is_gap(cells: Cells, gaps: Collection[str] | None) -> Bools:
+    """The cells without a value. `gaps` lists the markers that count; None counts them all."""
+    if gaps is None:
+        return (cells.kinds == EMPTY) | (cells.kinds == MARKER)
+    codes = [code for code, word in cells.distinct_words(MARKER).items() if word.lower() in gaps]
+    return (cells.kinds == EMPTY) | np.isin(cells.codes, codes)
+
+
+def label_gaps(as_text: bool) -> Collection[str] | None:
+    return GAPS_IN_LABELS if as_text else None
+
+
+def levels_in(cells: Cells, gaps: Collection[str] | None) -> tuple[list[str], Ints]:
+    """The distinct values, numbers first and all sorted, and each row's index or NO_VALUE."""
+    index = np.full(len(cells), NO_VALUE)
+    is_number = cells.kinds == NUMBER
+    rows = np.flatnonzero(is_number)
+    _, firsts, index[rows] = np.unique(cells.numbers[rows], return_index=True, return_inverse=True)
+    levels = [cells.spelling(row) for row in rows[firsts]]
+    rows = np.flatnonzero(~is_number & ~is_gap(cells, gaps))
+    codes, inverse = np.unique(cells.codes[rows], return_inverse=True)
+    words = [cells.words[code] for code in codes]
+    rank = {word: len(levels) + place for place, word in enumerate(sorted(set(words)))}
+    index[rows] = np.array([rank[word] for word in words], np.intp)[inverse]
+    return [*levels, *rank], index
+
+
+def as_labels(levels: Sequence[str]) -> list[Label]:
+    """Numbers if all of them are, so that the labels of a model have one type."""
+    if all(map(is_bare_number, levels)):
+        return [tidy(float(level)) for level in levels]
+    return list(levels)
+
+
+def positions_among(levels: Sequence[str], known: Sequence[Label]) -> list[int | None]:
+    """Where each level is in `known`: as written, or else as a number or in another case."""
+
+    def loosely(text: str) -> str | float:
+        kind, number = meaning(text)
+        return number if kind == NUMBER else folded(text)
+
+    exact = {str(each): position for position, each in enumerate(known)}
+    loose = {loosely(text): position for text, position in exact.items()}
+    return [exact.get(level, loose.get(loosely(level))) for level in levels]
+
+
+def feature_of(table: Table, column: int, *, categorical: bool) -> Feature:
+    levels = levels_in(table.columns[column], GAPS_IN_CATEGORIES)[0] if categorical else []
+    return Feature(table.names[column], column, tuple(sorted(levels)))
+
+
+def code_features(
+    table: Table, features: Sequence[Feature], columns: Sequence[int], other_fix: str = ""
+) -> tuple[Floats, list[str]]:
+    """`Dataset.x` from these columns, and notes on its gaps and unseen categories."""
+    coded, notes = [], []
+    for feature, column in zip(features, columns, strict=True):
+        if not feature.categories:
+            coded.append(numbers_in(table, column, other_fix))
+            continue
+        levels, index = levels_in(table.columns[column], GAPS_IN_CATEGORIES)
+        found = positions_among(levels, feature.categories)
+        values = [UNSEEN_CATEGORY if position is None else position for position in found]
+        coded.append(np.array([*values, np.nan])[index])
+        if unseen := [level for level, at in zip(levels, found, strict=True) if at is None]:
+            notes.append(f"'{feature.name}' has categories not seen in training: {listed(unseen)}.")
+    gaps = {f.name: np.count_nonzero(np.isnan(x)) for f, x in zip(features, coded, strict=True)}
+    if total := sum(gaps.values()):
+        names = listed(name for name, count in gaps.items() if count)
+        notes.append(
+            f"{counted(int(total), 'missing value')} in {names}, filled from training rows."
+        )
+    return _side_by_side(coded), notes
+
+
+def _side_by_side(columns: Sequence[Floats]) -> Floats:
+    """`np.column_stack` in blocks that fit the cache, which halves its time."""
+    x = np.empty((len(columns[0]), len(columns)))
+    for start in range(0, len(x), 4096):
+        x[start : start + 4096] = np.array([each[start : start + 4096] for each in columns]).T
+    return x

@@ -1,0 +1,73 @@
+"""Whether 1,234 is a little more than one or more than a thousand."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from psorbf.data.cells import Cells
+from psorbf.data.words import NUMBER, DecimalMark, number_of
+from psorbf.errors import UserError
+
+if TYPE_CHECKING:
+    from psorbf.data.table import Table
+
+_USUAL_WITH: dict[str | None, DecimalMark] = {",": "point", ";": "comma"}
+_VOTERS = 200  # per column
+
+
+def vote(columns: Sequence[Cells]) -> DecimalMark | None:
+    """The decimal mark of most of the numbers that can be read in only one way."""
+    lead = 0
+    for cells in columns:
+        for word in list(cells.distinct_words(NUMBER).values())[:_VOTERS]:
+            lead += (number_of(word, "comma") is None) - (number_of(word, "point") is None)
+    return None if lead == 0 else "point" if lead > 0 else "comma"
+
+
+def settle_decimals(table: "Table", setting: DecimalMark | None, separator: str | None) -> "Table":
+    """Read the numbers that could go either way as the rest of the table is written."""
+    with_commas = [column for column, cells in enumerate(table.columns) if _with_comma(cells)]
+    if not with_commas and setting != "comma":
+        return table
+    mark = setting or vote(table.columns) or _USUAL_WITH.get(separator)
+    if mark == "comma":
+        columns = [_read_with_comma(cells) for cells in table.columns]
+        return replace(table, columns=columns, notes=(*table.notes, "Commas are decimal marks."))
+    if setting is None:
+        for column in with_commas:
+            _refuse_doubt(table, column, mark)
+    return table
+
+
+def _with_comma(cells: Cells) -> dict[int, str]:
+    words = cells.distinct_words(NUMBER)
+    return {code: word for code, word in words.items() if "," in word or "，" in word}
+
+
+def _read_with_comma(cells: Cells) -> Cells:
+    by_code = np.full(len(cells.words), np.nan)
+    for code, word in cells.distinct_words(NUMBER).items():
+        if (number := number_of(word, "comma")) is not None:
+            by_code[code] = number
+    reread = by_code[cells.codes]
+    return replace(cells, numbers=np.where(np.isnan(reread), cells.numbers, reread))
+
+
+def _refuse_doubt(table: "Table", column: int, mark: DecimalMark | None) -> None:
+    cells = table.columns[column]
+    words = _with_comma(cells)
+    thousands = {code for code, word in words.items() if number_of(word, "point") is not None}
+    doubtful = [code for code in thousands if number_of(words[code], "comma") is not None]
+    if not doubtful or len(doubtful) < len(thousands):  # 1,234.5 in the same column settles it
+        return
+    # Among fractions, 1,234 is as likely a slip of the finger as a whole number.
+    if mark is None or np.any(cells.numbers[np.isfinite(cells.numbers)] % 1):
+        row = int(np.isin(cells.codes, doubtful).argmax())
+        word = cells.text(row)
+        raise UserError(
+            f"{table.where(column, row)}: '{word}' could be {number_of(word, 'point'):g} or "
+            f"{number_of(word, 'comma'):g}. Set `decimal: point` for the first, or "
+            "`decimal: comma` for the second."
+        )

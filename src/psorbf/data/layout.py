@@ -1,0 +1,162 @@
+"""Finding the table in a grid of cells, whatever the format of the file."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from psorbf.arrays import Bools, Ints
+from psorbf.data.cells import Cells
+from psorbf.data.dataset import Schema
+from psorbf.data.grid import SPACES, Grid
+from psorbf.data.header import Heading, find_heading
+from psorbf.data.positions import arrangements
+from psorbf.data.table import Table, counted, distinct_names, place
+from psorbf.data.words import EMPTY, NUMBER, TEXT, folded
+from psorbf.errors import UserError
+
+_SUMMARY = re.compile(
+    r"(total|sum|mean|average|avg|median|std|stdev|sd|min|max|count"
+    r"|合计|总计|总和|求和|平均|平均值|均值|中位数|标准差|方差|最大值|最小值)[:.]?"
+)
+_FOOTER_ROWS = 20
+_FEW_ROWS = 5
+
+
+def find_table(grid: Grid, source: str, header: bool | None, schema: Schema | None) -> Table | None:
+    """None if the grid has no data rows. A schema tells which names and widths to expect."""
+    if not grid.columns:
+        return None
+    filled = np.array([cells.kinds != EMPTY for cells in grid.columns])  # (columns, rows)
+    if not filled.any():
+        return None
+    block, dense = _main_block(filled)
+    rows = np.flatnonzero(filled[dense].any(axis=0))
+    after_gap = np.diff(rows, prepend=-1) > 1
+    heading = find_heading(_cut(grid, dense, rows), after_gap, header, schema)
+    header_rows = rows[list(heading.rows)]
+    named = filled[np.ix_(block, header_rows)].any(axis=1)
+    columns = np.union1d(dense, block[named])
+    if heading.start == len(rows):
+        return None
+    first = rows[heading.start - 1] + 1 if heading.rows else rows[heading.start]
+    body = np.flatnonzero(filled[columns, first:].any(axis=0)) + first
+    if not heading.rows:
+        # With no names to go by, a column that has values on both sides is the table's.
+        inner = np.arange(columns[0], columns[-1] + 1)
+        columns = _expected_columns(inner[filled[inner, first:].any(axis=1)], grid, body, schema)
+    footer = _footer_size(_cut(grid, columns, body), body)
+    body = _without_repeated_header(grid, columns, body[: len(body) - footer], header_rows)
+    if not len(body):
+        return None
+    labels = [[grid.columns[column].spelling(row) for column in columns] for row in header_rows]
+    names = [next(filter(None, each), "") for each in zip(*labels, strict=True)]
+    table = Table(
+        source,
+        distinct_names(names or [""] * len(columns)),
+        _cut(grid, columns, body),
+        has_header=bool(labels),
+        file_rows=body + 1,
+        sheet=grid.sheet,
+        other_names=labels[1:],
+    )
+    _refuse_shifted_rows(table, grid, columns, body)
+    strays = int(np.count_nonzero(np.delete(filled, columns, axis=0)[:, first:]))
+    return replace(table, notes=(_describe(table, grid, heading, rows, footer, strays),))
+
+
+def _main_block(filled: Bools) -> tuple[Ints, Ints]:
+    """The columns that may be the table's, and those of them that surely are."""
+    counts = np.array([np.count_nonzero(column) for column in filled])
+    runs = np.cumsum(counts == 0)  # neighbours with no empty column between them share a run
+    is_dense = 2 * counts > counts.max()
+    block = np.flatnonzero(np.isin(runs, runs[is_dense]) & (counts > 0))
+    return block, np.flatnonzero(is_dense)
+
+
+def _cut(grid: Grid, columns: Ints, rows: Ints) -> list[Cells]:
+    unbroken = len(rows) > 0 and rows[-1] - rows[0] + 1 == len(rows)
+    selection = slice(rows[0], rows[-1] + 1) if unbroken else rows  # a slice copies nothing
+    return [grid.columns[column].take(selection) for column in columns]
+
+
+def _expected_columns(columns: Ints, grid: Grid, body: Ints, schema: Schema | None) -> Ints:
+    """Keep empty columns where they give the model's width: in a few rows, they are gaps."""
+    if schema is None or len(columns) == schema.column_count:
+        return columns
+    widths = {len(kept) for kept in arrangements(schema)}
+    choices = [np.arange(columns[0], columns[-1] + 1)]
+    if len(body) <= _FEW_ROWS and grid.separator:
+        choices.insert(0, np.arange(len(grid.columns)))
+    return next((choice for choice in choices if len(choice) in widths), columns)
+
+
+def _footer_size(columns: Sequence[Cells], rows: Ints) -> int:
+    """How many of the last rows are remarks or totals."""
+    start = len(rows)
+    numeric = [2 * cells.count(NUMBER) >= len(cells) for cells in columns]
+    for row in range(len(rows) - 1, max(len(rows) - _FOOTER_ROWS, 0), -1):
+        used = [column for column, cells in enumerate(columns) if cells.kinds[row] != EMPTY]
+        lead = columns[used[0]]
+        is_label = lead.kinds[row] == TEXT and np.count_nonzero(lead.codes == lead.codes[row]) == 1
+        if not is_label:
+            break
+        apart = rows[row] - rows[row - 1] > 1 or numeric[used[0]]
+        is_total = _SUMMARY.fullmatch(folded(lead.text(row))) and (apart or len(rows) > _FEW_ROWS)
+        is_short = 2 * len(used) <= len(columns)
+        if is_total or (is_short and apart):
+            start = row
+        elif not is_short:
+            break
+    return len(rows) - start
+
+
+def _without_repeated_header(grid: Grid, columns: Ints, body: Ints, header_rows: Ints) -> Ints:
+    for row in header_rows:
+        repeats = body
+        for column in columns:
+            cells = grid.columns[column]
+            if cells.kinds[row] == TEXT:
+                repeats = repeats[cells.codes[repeats] == cells.codes[row]]
+        texts = sum(grid.columns[column].kinds[row] == TEXT for column in columns)
+        if len(repeats) and 2 * texts > len(columns):
+            body = np.setdiff1d(body, repeats)
+    return body
+
+
+def _refuse_shifted_rows(table: Table, grid: Grid, columns: Ints, body: Ints) -> None:
+    """In a text file, one separator too many or too few moves every later value."""
+    last = table.columns[-1]
+    if grid.separator == SPACES and last.count(EMPTY):
+        raise UserError(
+            f"{table.where(row=int((last.kinds == EMPTY).argmax()))}: there are fewer than "
+            f"{len(columns)} values, and spaces cannot show which is missing. Write NaN for it."
+        )
+    if grid.separator and columns[-1] + 1 < len(grid.columns):
+        beyond = grid.columns[columns[-1] + 1].take(body)
+        classes = set(last.distinct_words(TEXT).values())
+        spilled = [code for code, word in beyond.distinct_words(TEXT).items() if word in classes]
+        shifted = (beyond.kinds == NUMBER) | np.isin(beyond.codes, spilled)
+        if shifted.any():
+            raise UserError(
+                f"{table.where(row=int(shifted.argmax()))}: there are more than {len(columns)} "
+                f"values. Remove the extra one, or put quotes around a value that has "
+                f"'{grid.separator}' in it."
+            )
+
+
+def _describe(
+    table: Table, grid: Grid, heading: Heading, rows: Ints, footer: int, strays: int
+) -> str:
+    parts = [f"{counted(table.row_count, 'row')} by {counted(len(table.names), 'column')}"]
+    if grid.encoding not in (None, "utf-8"):
+        parts.append(f"read as {grid.encoding}")
+    parts.append(f"names in row {rows[heading.rows[0]] + 1}" if heading.rows else "no header")
+    if heading.start > bool(heading.rows):
+        parts.append(f"data from row {table.file_rows[0]}")
+    if footer:
+        parts.append(f"ignored {counted(footer, 'row')} of totals or remarks below it")
+    if strays:
+        parts.append(f"ignored {counted(strays, 'cell')} beside it")
+    return f"{place(table.source, table.sheet)}: {', '.join(parts)}."

@@ -1,0 +1,64 @@
+"""The bulk of a long text file, through pandas' parser, which is ten times faster than `csv`."""
+
+import warnings
+from collections.abc import Sequence
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+
+from psorbf.data.cells import Cells
+from psorbf.data.decimals import vote
+from psorbf.data.grid import SPACES
+from psorbf.data.words import DATE, MARKER, NUMBER, TEXT, is_bare_number
+
+
+def read_rest(
+    top: Sequence[Cells], tail: Sequence[Cells], utf8: bytes, start: int, separator: str
+) -> list[Cells] | None:
+    """The columns `top`, continued from byte `start`; None if the rest is too irregular.
+
+    `tail` is the file's last rows. With `top`, it shows which columns must be kept as text.
+    """
+    import pandas as pd
+
+    samples = [cells.take(slice(len(cells) // 4, None)) for cells in top]
+    for column, cells in enumerate(tail[: len(top)]):
+        samples[column] = samples[column].followed_by(cells)
+    mark = "," if separator != "," and vote(samples) == "comma" else "."
+    numeric = {column for column, cells in enumerate(samples) if _only_numbers(cells, mark)}
+    stream = BytesIO(utf8)
+    stream.seek(start)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # `Cells` takes mixed values
+        warnings.simplefilter("error", pd.errors.ParserWarning)  # it warns of lost cells
+        try:
+            frame = pd.read_csv(
+                stream,
+                sep=r"\s+" if separator == SPACES else separator,
+                decimal=mark,
+                names=range(len(top)),
+                index_col=False,
+                dtype={column: object for column in range(len(top)) if column not in numeric},
+                keep_default_na=False,
+                na_values={c: ["", *samples[c].distinct_words(MARKER).values()] for c in numeric},
+                skip_blank_lines=False,
+                skipinitialspace=True,
+            )
+        except (ValueError, pd.errors.ParserWarning):
+            return None
+    return [cells.followed_by(_cells(frame.pop(column))) for column, cells in enumerate(top)]
+
+
+def _only_numbers(cells: Cells, mark: str) -> bool:
+    other_mark = "," if mark == "." else "."
+    words = cells.distinct_words(NUMBER).values()
+    bare = all(is_bare_number(word) and other_mark not in word for word in words)
+    return bare and cells.count(NUMBER) > 0 and not cells.count(TEXT) + cells.count(DATE)
+
+
+def _cells(series: Any) -> Cells:
+    if series.dtype.kind in "fi":
+        return Cells.of_numbers(series.to_numpy(np.float64))
+    codes, distinct = series.factorize(use_na_sentinel=False)
+    return Cells.of(distinct.tolist()).take(codes)

@@ -1,0 +1,144 @@
+"""Which columns are the targets, which the features, and which are left out."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from psorbf.config.settings import DataSettings
+from psorbf.data.coding import feature_of, holds_text, is_gap
+from psorbf.data.dataset import Feature
+from psorbf.data.identifiers import is_identifier, is_named_identifier
+from psorbf.data.table import Table, listed
+from psorbf.data.words import DATE, NUMBER, TEXT
+from psorbf.errors import UserError, did_you_mean
+
+_REMARKS = re.compile(r"(remark|note|comment)s?|备注|说明|注释", re.IGNORECASE)
+_USUAL_CATEGORIES = 100
+_MOST_CATEGORIES = 1000  # each becomes an input of its own
+
+ID, DATES, EMPTY_COLUMN = "an ID", "dates", "empty"
+
+
+@dataclass
+class Inputs:
+    features: list[Feature] = field(default_factory=list)
+    ignored: dict[int, str] = field(default_factory=dict)  # the reason, by column
+
+
+def choose_targets(table: Table, settings: DataSettings) -> list[int]:
+    if settings.target not in (None, ()):
+        wanted = settings.target if isinstance(settings.target, tuple) else (settings.target,)
+        targets = find_columns(table, wanted, "target")
+        for setting in ("features", "drop"):
+            both = set(targets) & set(find_columns(table, getattr(settings, setting), setting))
+            if both:
+                raise UserError(
+                    f"{table.where(min(both))} is in both `target` and `{setting}`. "
+                    "Remove it from one of them."
+                )
+        return targets
+    dropped = find_columns(table, settings.drop, "drop")
+    for column in reversed(range(len(table.names))):
+        if column in dropped or _REMARKS.fullmatch(table.names[column]):
+            continue
+        if column in find_columns(table, settings.features, "features"):
+            raise UserError(
+                f"{table.where(column)} is in `features`, but as the last column it is also the "
+                "target. Set `target`, or remove it from `features`."
+            )
+        if not is_named_identifier(table, column):
+            return [column]
+    raise UserError(f"{table.where()}: no column is left to be the target. Set `target`.")
+
+
+def find_columns(
+    table: Table, wanted: Iterable[int | str | None] | None, setting: str
+) -> list[int]:
+    columns = [_find_column(table, each, setting) for each in wanted or () if each is not None]
+    for place, column in enumerate(columns):
+        if column in columns[:place]:
+            raise UserError(f"{table.where(column)} is given twice in `{setting}`. Remove one.")
+    return columns
+
+
+def _find_column(table: Table, wanted: int | str, setting: str) -> int:
+    width = len(table.names)
+    number = int(wanted) if re.fullmatch(r"-?\d+", str(wanted)) else 0
+    by_number = (number - (number > 0)) % width if 1 <= abs(number) <= width else None
+    by_name = table.find(str(wanted))
+    # Under a header of numbers, 3 is the third column and "3" the one of that name.
+    for column in (by_number, by_name) if isinstance(wanted, int) else (by_name, by_number):
+        if column is not None:
+            return column
+    names = f"a name ({listed(table.names, 12)}) or " if table.has_header else ""
+    raise UserError(
+        f"{table.where()} has no column '{wanted}'.{did_you_mean(str(wanted), table.names)} "
+        f"In `{setting}`, give {names}a number from 1 to {width}; -1 is the last."
+    )
+
+
+def choose_inputs(
+    table: Table, labelled: Table, settings: DataSettings, targets: Sequence[int], *, classes: bool
+) -> Inputs:
+    """`labelled` is the rows of `table` that have a target."""
+    dropped = {*targets, *find_columns(table, settings.drop, "drop")}
+    named = find_columns(table, settings.features, "features")
+    forced = find_columns(table, settings.categorical, "categorical")
+    columns = [column for column in named or range(len(table.names)) if column not in dropped]
+    inputs = Inputs()
+    for column in sorted(columns):
+        categorical = column in forced or holds_text(labelled.columns[column])
+        feature = feature_of(labelled, column, categorical=categorical)
+        reason = _reason_to_ignore(labelled, feature)
+        # Judged on all the rows, since those left out would leave gaps in a counter.
+        if not reason and is_identifier(table, column, inputs=len(columns), classes=classes):
+            reason = ID
+        if reason and (reason == EMPTY_COLUMN or not (named or column in forced)):
+            inputs.ignored[column] = reason
+        elif len(feature.categories) > _MOST_CATEGORIES:
+            raise UserError(
+                f"{table.where(column)} has {len(feature.categories):,} categories, and the limit "
+                f"is {_MOST_CATEGORIES:,}. Group them, or add the column to `drop`."
+            )
+        else:
+            inputs.features.append(feature)
+    if not inputs.features:
+        _keep_only_input(table, inputs)
+    return inputs
+
+
+def _reason_to_ignore(table: Table, feature: Feature) -> str | None:
+    cells = table.columns[feature.position]
+    values = len(cells) - int(is_gap(cells, None).sum())
+    if not values:
+        return EMPTY_COLUMN
+    if _REMARKS.fullmatch(feature.name) and cells.count(TEXT):
+        return "remarks"
+    if distinct := len(feature.categories):
+        if distinct >= 5 and distinct > 0.9 * values:
+            return ID
+        if distinct > min(_USUAL_CATEGORIES, max(values / 2, 20)):
+            return f"{distinct:,} different texts"
+        return None
+    return DATES if cells.count(DATE) > cells.count(NUMBER) else None
+
+
+def _keep_only_input(table: Table, inputs: Inputs) -> None:
+    """A series has nothing but its counter or its dates to go by."""
+    for column, reason in reversed(inputs.ignored.items()):
+        if reason in (ID, DATES) and not holds_text(table.columns[column]):
+            del inputs.ignored[column]
+            inputs.features.append(feature_of(table, column, categorical=False))
+            return
+    ignored = f" Ignored: {describe_ignored(table, inputs)}." if inputs.ignored else ""
+    raise UserError(
+        f"{table.where()} has no column to use as a feature.{ignored} A table needs at least one "
+        "beside the target, with a row for each sample; see `features` and `drop`."
+    )
+
+
+def describe_ignored(table: Table, inputs: Inputs) -> str:
+    by_reason: dict[str, list[str]] = {}
+    for column, reason in inputs.ignored.items():
+        by_reason.setdefault(reason, []).append(table.names[column])
+    return "; ".join(f"{listed(names)} ({reason})" for reason, names in by_reason.items())

@@ -1,0 +1,43 @@
+"""Splitting lines into fields, and finding the separator that does it best."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from psorbf.data.grid import SPACES
+from psorbf.data.words import TEXT, meaning
+
+_CANDIDATES = ("\t", ";", "|", ",", "，", SPACES)  # the earlier wins a tie
+_LINES_JUDGED = 30
+_FIELDS_JUDGED = 12
+
+
+def split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    if separator == SPACES:
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def usual_width(rows: Iterable[list[str]]) -> int:
+    widths = Counter(len(row) for row in rows if row)
+    return max(widths, key=lambda width: (widths[width], width), default=0)
+
+
+def find_separator(lines: list[str]) -> str:
+    """Judged on the last of `lines`, which are past any title."""
+    sample = [line for line in lines if line.strip()][-_LINES_JUDGED:]
+    scores = {separator: _score(list(split(sample, separator))) for separator in _CANDIDATES}
+    best = max(scores, key=lambda separator: scores[separator])
+    return best if scores[best] > 0 else "\t"  # one column: a separator that splits nothing
+
+
+def _score(rows: list[list[str]]) -> float:
+    """High when the rows are equally long and their fields are values, not runs of them."""
+    width = usual_width(rows)
+    if width < 2:
+        return 0
+    regular = [row for row in rows if len(row) == width]
+    fields = [word for row in regular for field in row[:_FIELDS_JUDGED] if (word := field.strip())]
+    texts = [field for field in fields if meaning(field)[0] == TEXT]
+    unsplit = sum(any(mark in text for mark in ",;\t") for text in texts)
+    return 2 * len(regular) / len(rows) + 1 - (len(texts) + 2 * unsplit) / max(len(fields), 1)

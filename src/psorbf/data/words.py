@@ -1,0 +1,122 @@
+"""What the text of one cell means: a number, a date, a mark for "no value", or just text."""
+
+import re
+import unicodedata
+from datetime import datetime, timedelta
+from math import nan
+from typing import Literal
+
+# Kinds of cell. Plain integers, since they fill arrays.
+EMPTY, NUMBER, DATE, MARKER, TEXT = range(5)
+
+DecimalMark = Literal["point", "comma"]
+
+# Markers are gaps among numbers. Among text, fewer are: "None" is a fine category, "NA" a class.
+GAPS_IN_LABELS = frozenset(
+    {"?", "？", "nan", "nat", "<na>", "#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?"}
+    | {"#null!", "<missing>", "<undefined>"}
+)
+GAPS_IN_CATEGORIES = GAPS_IN_LABELS | {"na", "n/a", "n.a.", "null"}
+_MARKERS = GAPS_IN_CATEGORIES | {"none", "missing", "-", "--", "---", "–", "—", "——", "/", "\\"}
+_MARKERS |= {".", "..", "...", "…", "无", "空", "缺", "缺失", "缺测"}
+
+# Spreadsheets run text that starts like this, unless an apostrophe comes first.
+FORMULA = re.compile(r"'*[=+\-@\t\r].", re.DOTALL)
+
+_PLAIN = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+_CODE = re.compile(r"0\d+|\d{16,}")
+_TO_ASCII = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | str.maketrans(
+    "−–。’\xa0\u202f\u2009", "--.'   "
+)
+_DRESSED = re.compile(
+    r"'?(?P<sign>[-+]?)[$€£¥￥]? ?(?P<digits>-?[\d.,][\d.,' ]*?)"
+    r"(?:(?:[eE]|[dD](?=[-+]))(?P<power>[-+]?\d+))? ?(?P<unit>[%€元]?)"
+)
+_DIGITS = {
+    "point": re.compile(r"(-?(?:\d*|[1-9]\d{0,2}(?:[,' ]\d{3})+))(?:\.(\d*))?"),
+    "comma": re.compile(r"(-?(?:\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+))(?:,(\d+))?"),
+}
+_CLOCK = r"(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))?"
+_TIME = re.compile(_CLOCK)
+_YEAR_FIRST = re.compile(
+    rf"((?:1[89]|2[01])\d\d)[-/.年](\d\d?)(?:月|[-/.月](\d\d?)日?)?"
+    rf"(?:[ T]+{_CLOCK}(?:Z|[-+][\d:]+)?)?"
+)
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_YEAR_LAST = re.compile(
+    rf"(?:\d\d?([-/.])\d\d?\1|\d\d?[- ]{_MONTH}[- ]|{_MONTH} \d\d?,? )(?:\d\d|\d{{4}})"
+    rf"(?:,? +{_CLOCK}(?: ?[ap]m)?)?",
+    re.IGNORECASE,
+)
+_EPOCH = datetime(1970, 1, 1)
+
+
+def meaning(word: str) -> tuple[int, float]:
+    """The kind of a stripped word and its value: days for a date, NaN where there is none."""
+    if _PLAIN.fullmatch(word):
+        return NUMBER, float(word)
+    if not word:
+        return EMPTY, nan
+    lower = word.lower()
+    if lower in _MARKERS:
+        return MARKER, nan
+    if lower.lstrip("+-") in ("inf", "infinity"):
+        return NUMBER, -float("inf") if word[0] == "-" else float("inf")
+    for mark in ("point", "comma"):
+        if (number := number_of(word, mark)) is not None:
+            return NUMBER, number
+    days = _days(word)
+    return (TEXT, nan) if days is None else (DATE, days)
+
+
+def number_of(word: str, mark: DecimalMark) -> float | None:
+    """Read a number as people write it: 1,234.5 or 1.234,5, 12%, $3, full-width digits."""
+    dressed = _DRESSED.fullmatch(word.translate(_TO_ASCII))
+    digits = dressed and _DIGITS[mark].fullmatch(dressed["digits"])
+    if not dressed or not digits:
+        return None
+    whole = re.sub(r"[.,' ]", "", digits[1])
+    power = int(dressed["power"] or 0) - 2 * (dressed["unit"] == "%")
+    try:
+        return float(f"{dressed['sign']}{whole}.{digits[2] or ''}e{power}")
+    except ValueError:
+        return None
+
+
+def _days(word: str) -> float | None:
+    if _YEAR_LAST.fullmatch(word):
+        return nan  # a date, but 01/02/2024 does not say which
+    if time := _TIME.fullmatch(word):
+        return _share_of_day(*time.groups())
+    if date := _YEAR_FIRST.fullmatch(word):
+        try:
+            day = datetime(int(date[1]), int(date[2]), int(date[3] or 1))
+        except ValueError:
+            return None
+        return (day - _EPOCH).days + _share_of_day(*date.groups()[3:])
+    return None
+
+
+def _share_of_day(*clock: str | None) -> float:
+    hours, minutes, seconds = (float(part or 0) for part in clock)
+    return timedelta(hours=hours, minutes=minutes, seconds=seconds) / timedelta(days=1)
+
+
+def is_code(word: str) -> bool:
+    """Whether a float would lose some of these digits: 007, or an 18-digit identity number."""
+    return bool(_CODE.fullmatch(word))
+
+
+def is_bare_number(word: str) -> bool:
+    """Whether the number says all that the word does, unlike 007, 12% or $3."""
+    return bool(_PLAIN.fullmatch(word.replace(",", "."))) and not is_code(word)
+
+
+def tidy(number: float) -> int | float:
+    """1.0 as 1."""
+    return int(number) if number.is_integer() and abs(number) < 1e16 else number
+
+
+def folded(word: str) -> str:
+    """A name without the differences that nobody means: case, spaces, full-width brackets."""
+    return "".join(unicodedata.normalize("NFKC", word).casefold().split())

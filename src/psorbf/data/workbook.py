@@ -1,0 +1,70 @@
+"""Workbooks (xlsx, xlsm, xlsb, xls, ods) to grids."""
+
+from collections.abc import Iterator
+from io import BytesIO
+from typing import Any
+
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from psorbf.data.grid import Grid, columns_of
+from psorbf.errors import UserError, did_you_mean
+
+_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def is_workbook(raw: bytes) -> bool:
+    """Judged by content, since many an .xls is really an .xlsx or plain text."""
+    return raw.startswith(_SIGNATURES)
+
+
+def read_sheets(
+    raw: bytes, source: str, sheet: int | str | None, *, must_exist: bool
+) -> Iterator[Grid]:
+    """The chosen sheet, or else every sheet in turn, the hidden ones last."""
+    try:
+        book = CalamineWorkbook.from_filelike(BytesIO(raw))
+        sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+        names = [each.name for each in sheets]
+        chosen = None if sheet is None else _find_sheet(names, sheet)
+        if sheet is not None and chosen is None and must_exist:
+            raise UserError(
+                f"{source} has no sheet '{sheet}'.{did_you_mean(str(sheet), names)} "
+                f"Set `sheet` to one of: {', '.join(names)}."
+            )
+        sheets.sort(key=lambda each: each.visible != SheetVisibleEnum.Visible)
+        for name in [chosen] if chosen else [each.name for each in sheets]:
+            yield Grid(columns_of(_rows(book, name)), sheet=name)
+    except (CalamineError, OSError) as error:
+        raise UserError(
+            f"{source} cannot be read as a workbook ({error}). It may be damaged or protected by "
+            "a password: open it in a spreadsheet program and save it again as .xlsx or .csv."
+        ) from error
+
+
+def _rows(book: CalamineWorkbook, name: str) -> list[list[Any]]:
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
+    rows = sheet.to_python(skip_empty_area=False)
+    # A label merged down a column belongs to each of its rows.
+    for (top, left), (bottom, right) in merged:
+        for row in rows[top + 1 : bottom + 1]:
+            if left == right < len(row):
+                row[left] = rows[top][left]
+    return rows
+
+
+def _find_sheet(names: list[str], sheet: int | str) -> str | None:
+    for name in names:
+        if name.strip().casefold() == str(sheet).strip().casefold():
+            return name
+    number = int(sheet) if str(sheet).isdecimal() else 0
+    return names[number - 1] if 1 <= number <= len(names) else None
