@@ -1,9 +1,13 @@
 """Bytes to text, for data files and configs alike."""
 
+import logging
 from collections.abc import Sequence
 
-# The first that fits wins. benchmarks/encodings.py compares this list with others.
+# The first that fits wins. benchmarks/text_encodings.py compares this list with others.
 LIKELY_ENCODINGS = ("utf-8", "gbk", "cp1252")
+
+# The library logs a warning about every empty file.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 def decode(raw: bytes, encodings: Sequence[str] = LIKELY_ENCODINGS) -> tuple[str, str]:

@@ -6,6 +6,7 @@ from datetime import datetime, time
 from math import nan
 from numbers import Real
 from typing import Any, Self
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,11 +57,14 @@ class Cells:
     def followed_by(self, other: Self) -> Self:
         code_of = {word: code for code, word in enumerate(self.words)}
         recoded = [code_of.setdefault(word, len(code_of)) for word in other.words]
-        codes = np.array(recoded, np.int32)[other.codes] if len(recoded) > 1 else other.codes
+        codes = np.zeros(len(self) + len(other), np.int32)  # takes no memory until written to
+        codes[: len(self)] = self.codes
+        if len(recoded) > 1:
+            codes[len(self) :] = np.array(recoded, np.int32)[other.codes]
         return type(self)(
             np.concatenate([self.kinds, other.kinds]),
             np.concatenate([self.numbers, other.numbers]),
-            np.concatenate([self.codes, codes]),
+            codes,
             list(code_of),
         )
 
@@ -69,10 +73,10 @@ class Cells:
 
     def distinct_words(self, kind: int) -> dict[int, str]:
         """The words of the cells of one kind, by their codes."""
-        if not self.codes.any():
+        if not self.count(kind):
             return {}
-        codes = np.unique(self.codes[self.kinds == kind]).tolist()
-        return {code: self.words[code] for code in codes if code}
+        used = np.bincount(self.codes[(self.codes != 0) & (self.kinds == kind)])
+        return {code: self.words[code] for code in np.flatnonzero(used).tolist()}
 
     def text(self, row: int) -> str:
         if self.codes[row] or self.kinds[row] == EMPTY:
@@ -101,7 +105,7 @@ class Cells:
 
 def _word(value: Any) -> str:
     if isinstance(value, str):
-        return value.strip(_PADDING)
+        return normalize("NFC", value.strip(_PADDING))  # é is stored in two ways
     if value is None or (isinstance(value, Real) and value != value):
         return ""
     if isinstance(value, datetime) and value == value and value.time() == time():

@@ -25,8 +25,9 @@ from psorbf.data.words import (
 from psorbf.errors import UserError
 
 NO_VALUE = -1
-_FEW_NUMBERS = 12
-_QUANTITY = re.compile(r"[-+]?[\d.,]+ ?([^\d\s.,+-]\D{0,7}[23]?)")
+_FEW = 12
+_WITH_FRACTION = re.compile(r"\W{0,2}\d+\.\d+(?![.\d]).{0,12}")
+_WITH_UNIT = re.compile(r"[-+]?[\d.,]+ ?([^\d\s.,+-]\D{0,7}[23]?)")
 
 
 def holds_text(cells: Cells) -> bool:
@@ -35,21 +36,29 @@ def holds_text(cells: Cells) -> bool:
     if not texts:
         return False
     words = cells.distinct_words(TEXT).values()
-    if _are_quantities(words):
-        return False
     is_value = (cells.kinds == NUMBER) | (cells.kinds == DATE)
-    numbers = np.unique(cells.numbers[is_value & ~np.isinf(cells.numbers)])
     values = int(is_value.sum())
-    if len(numbers) <= _FEW_NUMBERS and not np.any(numbers % 1 > 0):
+    numbers = np.unique(cells.numbers[is_value & ~np.isinf(cells.numbers)])
+    has_fractions = bool(np.any(numbers % 1 > 0))
+    if _are_quantities(words, has_fractions):
+        return False
+    if not has_fractions and len(numbers) <= _FEW:
         # 2, 3, 4, "5 or more": the text is no slip if it is common.
         return texts >= min(max(3, len(cells) / 50), values)
+    if not has_fractions and sum(word[0].isalpha() for word in words) > max(
+        _FEW, len(numbers) / 10
+    ):
+        return True  # serial numbers, some of them with letters
     return texts > values and len(words) >= len(numbers)
 
 
-def _are_quantities(words: Collection[str]) -> bool:
-    """Many numbers, each typed with the same unit: 12.5 kg."""
-    units = {match[1] if (match := _QUANTITY.fullmatch(word)) else None for word in words}
-    return len(words) > _FEW_NUMBERS and len(units) == 1 and None not in units
+def _are_quantities(words: Collection[str], among_fractions: bool) -> bool:
+    """Numbers with something typed around them: 12 kg, <0.01, (1.5), 2.1±0.3."""
+    if len(words) <= _FEW and not among_fractions:
+        return False
+    units = {match[1] if (match := _WITH_UNIT.fullmatch(word)) else None for word in words}
+    one_unit = len(units) == 1 and None not in units
+    return one_unit or 2 * sum(bool(_WITH_FRACTION.fullmatch(word)) for word in words) > len(words)
 
 
 def numbers_in(table: Table, column: int, other_fix: str = "") -> Floats:
@@ -155,6 +164,6 @@ def code_features(
 def _side_by_side(columns: Sequence[Floats]) -> Floats:
     """`np.column_stack` in blocks that fit the cache, which halves its time."""
     x = np.empty((len(columns[0]), len(columns)))
-    for start in range(0, len(x), 4096):
-        x[start : start + 4096] = np.array([each[start : start + 4096] for each in columns]).T
+    for start in range(0, len(x), 2048):
+        x[start : start + 2048] = np.array([each[start : start + 2048] for each in columns]).T
     return x

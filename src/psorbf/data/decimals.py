@@ -42,7 +42,8 @@ def settle_decimals(table: "Table", setting: DecimalMark | None, separator: str 
 
 
 def _with_comma(cells: Cells) -> dict[int, str]:
-    words = cells.distinct_words(NUMBER)
+    every_word = "".join(cells.words)
+    words = cells.distinct_words(NUMBER) if "," in every_word or "，" in every_word else {}
     return {code: word for code, word in words.items() if "," in word or "，" in word}
 
 

@@ -5,44 +5,71 @@ import csv
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from io import BytesIO
+from pathlib import Path
 
 from psorbf.data.cells import Cells
 from psorbf.data.grid import SPACES, Grid, columns_of
 from psorbf.data.long_text import read_rest
-from psorbf.data.separators import find_separator, split, usual_width
-from psorbf.data.words import FORMULA, NUMBER, TEXT, meaning
+from psorbf.data.opening import LINE, Opening, read_opening
+from psorbf.data.separators import split, usual_width
+from psorbf.data.words import FORMULA, TEXT, meaning
 from psorbf.errors import UserError
 from psorbf.text import LIKELY_ENCODINGS, decode
 
-LONG_TEXT = 1_000_000  # characters; below this, importing pandas costs more than it saves
-_HEAD_LINES = 200
-_LINE = re.compile(r"[^\r\n]*(?:\r+\n|[\r\n])|[^\r\n]+")
-_COMMENT = re.compile(r"\s*(?:[#%@]+|//|```)\s*")
+LONG_TEXT = 1_000_000  # bytes; below this, importing pandas costs more than it saves
+_TAIL = 5000
 _OTHER_FORMAT = re.compile(r"\s*(?:<[!?]|<html|<table|\{\s*\"|\[\s*[\[{])", re.IGNORECASE)
 
 
-def read_text(raw: bytes, source: str, encodings: Sequence[str] | None) -> Grid:
-    text, encoding = _decode(raw, source, encodings)
-    head = _head_lines(text)
-    head_size = sum(map(len, head))
+def read_text(path: Path, source: str, encodings: Sequence[str] | None) -> Grid:
     try:
-        separator = _declared_separator(head) or find_separator(head)
-        head = _without_preamble(head, separator)
-        columns = None
-        if len(text) > max(LONG_TEXT, head_size):
-            top = _columns(head, separator, source)
-            utf8 = raw if encoding == "utf-8" else text.encode()
-            start = utf8.index(text[:head_size].encode()) + len(text[:head_size].encode())
-            tail = columns_of(list(split(_LINE.findall(text[-5000:])[1:], separator)))
-            columns = read_rest(top, tail, utf8, start, separator)
-        if columns is None:
-            columns = _columns(head + _LINE.findall(text, head_size), separator, source)
+        grid = _read_in_place(path, source, encodings) or _read_whole(path, source, encodings)
     except csv.Error as error:
         raise UserError(
             f"{source} cannot be split into cells ({error}). Look for a quotation mark that is "
             "never closed."
         ) from error
-    return Grid([_unguarded(cells) for cells in columns], separator=separator, encoding=encoding)
+    return replace(grid, columns=[_unguarded(cells) for cells in grid.columns])
+
+
+def _read_in_place(path: Path, source: str, encodings: Sequence[str] | None) -> Grid | None:
+    """A long, regular UTF-8 file, which pandas reads on several cores without a copy in memory."""
+    size = path.stat().st_size
+    if size <= LONG_TEXT:
+        return None
+    with path.open("rb") as stream:
+        start = stream.read(LONG_TEXT) + stream.readline()
+        stream.seek(max(size - _TAIL, 0))
+        ending = stream.read()
+    if b"\0" in start:  # UTF-16 cannot be cut at a line feed
+        return None
+    text, encoding = _decode(start, source, encodings)
+    head = read_opening(text)
+    if encoding != "utf-8" or not head.is_a_row_a_line:
+        return None
+    columns = _long_columns(head, ending, path, len(head.lines), source)
+    return head.grid(columns, encoding) if columns else None
+
+
+def _read_whole(path: Path, source: str, encodings: Sequence[str] | None) -> Grid:
+    text, encoding = _decode(path.read_bytes(), source, encodings)
+    head = read_opening(text)
+    columns = None
+    if len(text) > max(LONG_TEXT, head.size):
+        rest = text[head.size :].encode()
+        columns = _long_columns(head, rest[-_TAIL:], BytesIO(rest), 0, source)
+    if columns is None:
+        columns = _columns(head.lines + LINE.findall(text, head.size), head.separator, source)
+    return head.grid(columns, encoding)
+
+
+def _long_columns(
+    head: Opening, ending: bytes, utf8: Path | BytesIO, skip: int, source: str
+) -> list[Cells] | None:
+    last_lines = LINE.findall(ending.decode(errors="replace"))[1:]
+    tail = columns_of(list(split(last_lines, head.separator)))
+    return read_rest(_columns(head.lines, head.separator, source), tail, utf8, skip, head.separator)
 
 
 def _decode(raw: bytes, source: str, encodings: Sequence[str] | None) -> tuple[str, str]:
@@ -59,46 +86,6 @@ def _decode(raw: bytes, source: str, encodings: Sequence[str] | None) -> tuple[s
     if wanted and codecs.lookup(encoding).name not in wanted and not encoding.startswith("utf"):
         raise UserError(f"{source} is not {wanted[-1]} text. Correct `encoding`, or leave it out.")
     return text, encoding
-
-
-def _head_lines(text: str) -> list[str]:
-    lines: list[str] = []
-    quotes = 0
-    for line in _LINE.finditer(text):
-        lines.append(line[0])
-        quotes += line[0].count('"')
-        if len(lines) >= _HEAD_LINES * (1 + quotes % 2):  # not in the middle of a quoted cell
-            break
-    return lines
-
-
-def _declared_separator(lines: list[str]) -> str | None:
-    declared = re.fullmatch(r'"?sep=([^"\r\n])"?\s*', lines[0]) if lines else None
-    return declared[1] if declared else None
-
-
-def _without_preamble(lines: list[str], separator: str) -> list[str]:
-    """Rewrite the lines above the first number, so that titles and names split as they should."""
-    width = usual_width(split([line for line in lines if line.strip()][-30:], separator))
-    lines = ["\n", *lines[1:]] if _declared_separator(lines) else list(lines)
-    for index, line in enumerate(lines):
-        fields = next(split([line], separator))
-        comment = _COMMENT.match(line)
-        if comment:
-            rest = line[comment.end() :]
-            fits = len(next(split([rest], separator))) == width and comment[0].strip() != "@"
-            if fits and (len(fields) != width or comment[0].endswith(" ")):
-                lines[index] = rest  # "# x y", as NumPy writes a header
-            elif len(fields) != width or line.startswith("@"):
-                lines[index] = "\n"
-        elif len(fields) == width and any(meaning(field)[0] == NUMBER for field in fields):
-            break
-        elif separator == SPACES and len(fields) > width:
-            # Names with spaces in them are set further apart; anything else is a title.
-            names = re.split(r"\s{2,}|\t", line.strip().replace('"', ""))
-            names = names if len(names) == width else [" ".join(names)]
-            lines[index] = " ".join(f'"{name}"' for name in names)
-    return lines
 
 
 def _columns(lines: list[str], separator: str, source: str) -> list[Cells]:
@@ -126,7 +113,7 @@ def _lacks_name_for_row_names(rows: list[list[str]], width: int) -> bool:
     """R writes a name before each row, and nothing above those names."""
     if width < 3 or len(rows[0]) != width - 1:
         return False
-    body = [row for row in rows[1:_HEAD_LINES] if len(row) == width and row[-1].strip()]
+    body = [row for row in rows[1:200] if len(row) == width and row[-1].strip()]
     names = {row[0] for row in body if row[0].isdecimal() or meaning(row[0])[0] == TEXT}
     return len(names) == len(body) > 0 and all(meaning(name)[0] == TEXT for name in rows[0])
 

@@ -16,6 +16,7 @@ class Grid:
     sheet: str | None = None
     separator: str | None = None  # None for a workbook
     encoding: str | None = None
+    ragged: bool = False  # some lines of text have more fields than most
 
 
 def columns_of(rows: Sequence[Sequence[Any]]) -> list[Cells]:

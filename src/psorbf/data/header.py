@@ -143,18 +143,19 @@ def _is_header_of_numbers(top: _Top, row: int) -> bool:
     steps = np.diff(names)
     counts = names[0] in (0, 1) and bool(np.all(steps == 1))
     labelled = bool(top.rare[row, top.numeric].any())
-    if len(names) == 2 and not counts:
-        return False
     low, high = np.nanmin(body, axis=0), np.nanmax(body, axis=0)
     outside = (names < 2 * low - high) | (names > 2 * high - low)
-    if len(body) >= 5 and outside.mean() > 0.6:
+    is_outside = len(body) >= 5 and bool(outside.mean() > 0.6)
+    if len(names) == 2:  # any two numbers are in order
+        return labelled and (counts or is_outside)
+    if is_outside:
         return True
     even = bool(np.allclose(steps, steps[0], rtol=0.05))
     if np.mean(_in_order(body)) > 0.5 and not (even and labelled):
         return False
     recurring = ~top.numeric & (top.rare[row + 1 :].mean(axis=0) < 0.1)
     labelled = labelled or (even and bool(top.rare[row, recurring].any()))
-    among_fractions = counts and len(names) > 2 and np.mean(body[:, 1:-1] % 1 > 0) > 0.8
+    among_fractions = counts and np.mean(body[:, 1:-1] % 1 > 0) > 0.8
     return labelled or bool(among_fractions) or (even and len(names) >= 8)
 
 

@@ -37,6 +37,8 @@ def find_table(grid: Grid, source: str, header: bool | None, schema: Schema | No
     heading = find_heading(_cut(grid, dense, rows), after_gap, header, schema)
     header_rows = rows[list(heading.rows)]
     named = filled[np.ix_(block, header_rows)].any(axis=1)
+    if schema is None and len(rows) > 10:
+        named &= ~_is_scribble(filled, block, dense, len(header_rows))
     columns = np.union1d(dense, block[named])
     if heading.start == len(rows):
         return None
@@ -73,6 +75,12 @@ def _main_block(filled: Bools) -> tuple[Ints, Ints]:
     is_dense = 2 * counts > counts.max()
     block = np.flatnonzero(np.isin(runs, runs[is_dense]) & (counts > 0))
     return block, np.flatnonzero(is_dense)
+
+
+def _is_scribble(filled: Bools, block: Ints, dense: Ints, header_size: int) -> Bools:
+    """For each column of the block: is it a label and a value or two beside the table?"""
+    values = np.array([np.count_nonzero(filled[column]) for column in block]) - header_size
+    return ((block < dense[0]) | (block > dense[-1])) & (values > 0) & (values <= 3)
 
 
 def _cut(grid: Grid, columns: Ints, rows: Ints) -> list[Cells]:
@@ -133,7 +141,7 @@ def _refuse_shifted_rows(table: Table, grid: Grid, columns: Ints, body: Ints) ->
             f"{table.where(row=int((last.kinds == EMPTY).argmax()))}: there are fewer than "
             f"{len(columns)} values, and spaces cannot show which is missing. Write NaN for it."
         )
-    if grid.separator and columns[-1] + 1 < len(grid.columns):
+    if grid.ragged and columns[-1] + 1 < len(grid.columns):
         beyond = grid.columns[columns[-1] + 1].take(body)
         classes = set(last.distinct_words(TEXT).values())
         spilled = [code for code, word in beyond.distinct_words(TEXT).items() if word in classes]
@@ -151,7 +159,7 @@ def _describe(
 ) -> str:
     parts = [f"{counted(table.row_count, 'row')} by {counted(len(table.names), 'column')}"]
     if grid.encoding not in (None, "utf-8"):
-        parts.append(f"read as {grid.encoding}")
+        parts.append(f"read as {grid.encoding} (see `encoding`)")
     parts.append(f"names in row {rows[heading.rows[0]] + 1}" if heading.rows else "no header")
     if heading.start > bool(heading.rows):
         parts.append(f"data from row {table.file_rows[0]}")

@@ -1,8 +1,9 @@
 """From a path or `example:NAME` to a table, and from the settings to datasets."""
 
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from hashlib import sha256
+from hashlib import file_digest
 from pathlib import Path
 
 from psorbf.config.settings import DataSettings
@@ -31,7 +32,7 @@ def load_data(settings: DataSettings) -> tuple[Dataset, Dataset | None]:
         table = own
     else:
         return data, None
-    test = match_table(table, data.schema, needs_target=True).labelled
+    test = match_table(table, data.schema, target=True).labelled
     if test is None:
         raise UserError(
             f"{table.where()} has no values of the target {listed(data.schema.targets)}, so it "
@@ -55,23 +56,35 @@ def _read(
     """`borrowed` settings were written for another file, so apply only where they fit."""
     if source.startswith(examples.PREFIX):
         return examples.table(source)
-    grids, digest = _grids(source, settings, borrowed)
+    try:
+        path = _existing_file(source)
+        with path.open("rb") as stream, ThreadPoolExecutor(1) as pool:
+            digest = pool.submit(file_digest, stream, "sha256")  # as slow as parsing a long file
+            table = _best_table(path, source, settings, schema, borrowed)
+            return replace(table, sha256=digest.result().hexdigest())
+    except OSError as error:
+        raise UserError(
+            f"Cannot read {source}: {error.strerror or error}. If another program has it open, "
+            "close it there."
+        ) from error
+
+
+def _best_table(
+    path: Path, source: str, settings: DataSettings, schema: Schema | None, borrowed: bool
+) -> Table:
     header = None if settings.header == "auto" or borrowed else settings.header
     found = []
-    for grid in grids:
+    for grid in _grids(path, source, settings, borrowed):
         if table := find_table(grid, source, header, schema):
             found.append((table, grid.separator))
-            if _merit(table, schema) == _CONVINCING:
+            if all(_merit(table, schema)):
                 break
     if not found:
         sheet = "" if settings.sheet is None else f" in sheet '{settings.sheet}'; check `sheet`"
         raise UserError(f"{source} has no data rows{sheet}. It needs a row for each sample.")
     table, separator = max(found, key=lambda each: _merit(each[0], schema))
     decimal = None if settings.decimal == "auto" else settings.decimal
-    return replace(settle_decimals(table, decimal, separator), sha256=digest)
-
-
-_CONVINCING = (True, True, True)
+    return settle_decimals(table, decimal, separator)
 
 
 def _merit(table: Table, schema: Schema | None) -> tuple[bool, bool, bool]:
@@ -84,31 +97,22 @@ def _merit(table: Table, schema: Schema | None) -> tuple[bool, bool, bool]:
     return len(table.names) > 1, table.row_count >= 5, has_numbers or table.row_count >= 30
 
 
-def _grids(source: str, settings: DataSettings, borrowed: bool) -> tuple[Iterable[Grid], str]:
-    raw = _read_bytes(source)
-    digest = sha256(raw).hexdigest()
-    if is_workbook(raw):
-        return read_sheets(raw, source, settings.sheet, must_exist=not borrowed), digest
+def _grids(path: Path, source: str, settings: DataSettings, borrowed: bool) -> Iterable[Grid]:
+    if is_workbook(path):
+        return read_sheets(path.read_bytes(), source, settings.sheet, must_exist=not borrowed)
     encodings = None
     if settings.encoding:
         encodings = ["utf-8", settings.encoding] if borrowed else [settings.encoding]
-    return [read_text(raw, source, encodings)], digest
+    return [read_text(path, source, encodings)]
 
 
-def _read_bytes(source: str) -> bytes:
-    path = Path(source).expanduser()
-    try:
-        if path.is_dir():
-            raise UserError(f"{source} is a folder. Name a data file in it.")
-        return path.read_bytes()
-    except FileNotFoundError as error:
-        nearby = [each.name for each in path.parent.glob("*.*")]
-        hint = did_you_mean(path.name, [*nearby, *examples.SOURCES])
-        raise UserError(
-            f"There is no file {source} (looked for {path.resolve()}).{hint}"
-        ) from error
-    except OSError as error:
-        raise UserError(
-            f"Cannot read {source}: {error.strerror or error}. If another program has it open, "
-            "close it there."
-        ) from error
+def _existing_file(source: str) -> Path:
+    path = Path(source).expanduser() if source.startswith(("~/", "~\\")) else Path(source)
+    if path.is_file():
+        return path
+    if path.exists():
+        raise UserError(f"{source} is a folder or a device. Name a data file.")
+    hint = did_you_mean(
+        path.name, [*(each.name for each in path.parent.glob("*.*")), *examples.SOURCES]
+    )
+    raise UserError(f"There is no file {source} (looked for {path.absolute()}).{hint}")

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from io import BytesIO
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,9 @@ from psorbf.data.words import DATE, MARKER, NUMBER, TEXT, is_bare_number
 
 
 def read_rest(
-    top: Sequence[Cells], tail: Sequence[Cells], utf8: bytes, start: int, separator: str
+    top: Sequence[Cells], tail: Sequence[Cells], utf8: Path | BytesIO, skip: int, separator: str
 ) -> list[Cells] | None:
-    """The columns `top`, continued from byte `start`; None if the rest is too irregular.
+    """The columns `top`, continued from `utf8` after `skip` lines; None if that is too irregular.
 
     `tail` is the file's last rows. With `top`, it shows which columns must be kept as text.
     """
@@ -27,19 +28,20 @@ def read_rest(
         samples[column] = samples[column].followed_by(cells)
     mark = "," if separator != "," and vote(samples) == "comma" else "."
     numeric = {column for column, cells in enumerate(samples) if _only_numbers(cells, mark)}
-    stream = BytesIO(utf8)
-    stream.seek(start)
+    as_text = {column: object for column in range(len(top)) if column not in numeric}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # `Cells` takes mixed values
         warnings.simplefilter("error", pd.errors.ParserWarning)  # it warns of lost cells
         try:
             frame = pd.read_csv(
-                stream,
+                utf8,
+                compression=None,
+                skiprows=skip,
                 sep=r"\s+" if separator == SPACES else separator,
                 decimal=mark,
                 names=range(len(top)),
                 index_col=False,
-                dtype={column: object for column in range(len(top)) if column not in numeric},
+                dtype=as_text or None,
                 keep_default_na=False,
                 na_values={c: ["", *samples[c].distinct_words(MARKER).values()] for c in numeric},
                 skip_blank_lines=False,
@@ -47,7 +49,7 @@ def read_rest(
             )
         except (ValueError, pd.errors.ParserWarning):
             return None
-    return [cells.followed_by(_cells(frame.pop(column))) for column, cells in enumerate(top)]
+    return [cells.followed_by(_cells(frame[column])) for column, cells in enumerate(top)]
 
 
 def _only_numbers(cells: Cells, mark: str) -> bool:

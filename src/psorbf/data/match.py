@@ -36,12 +36,13 @@ class Matched:
     notes: tuple[str, ...]  # the table's own notes come first
 
 
-def match_table(table: Table, schema: Schema, *, needs_target: bool = False) -> Matched:
+def match_table(table: Table, schema: Schema, *, target: bool | None = None) -> Matched:
+    """`target` says whether the table is meant to have the target, where that is known."""
     notes = list(table.notes)
     if table.has_header and schema.has_header:
         found = _by_name(table, schema)
     else:
-        found = _by_position(table, schema, needs_target)
+        found = _by_position(table, schema, target)
         notes.append("Columns are matched to the training data's by position.")
     columns = [found[feature.position] for feature in schema.features]
     x, gap_notes = code_features(table, schema.features, columns)
@@ -52,7 +53,7 @@ def match_table(table: Table, schema: Schema, *, needs_target: bool = False) -> 
         try:
             labelled = _labelled(table, schema, targets, x, notes)
         except UserError as error:
-            if needs_target:
+            if target:
                 raise
             notes.append(f"No scores, since the target cannot be read. {error}")
     return Matched(x, labelled, labelled.notes if labelled else tuple(notes))
@@ -80,17 +81,18 @@ def _by_name(table: Table, schema: Schema) -> _Columns:
     return found
 
 
-def _by_position(table: Table, schema: Schema, needs_target: bool) -> _Columns:
+def _by_position(table: Table, schema: Schema, target: bool | None) -> _Columns:
     columns = list(range(len(table.names)))
-    if not schema.id_positions:
+    if not schema.id_positions and len(columns) > len(schema.features):
         columns = [column for column in columns if not is_named_identifier(table, column)]
     choices = [
         dict(zip(kept, columns, strict=True))
         for kept in arrangements(schema)
         if len(kept) == len(columns)
     ]
-    if needs_target:
-        choices = [found for found in choices if schema.target_positions[0] in found] or choices
+    choices = [
+        each for each in choices if (schema.target_positions[0] in each) == target
+    ] or choices
     if not choices:
         raise UserError(
             f"{table.where()} has {counted(len(columns), 'column')}, to be matched by position. "

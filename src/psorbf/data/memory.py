@@ -10,7 +10,7 @@ from psorbf.data.cells import Cells
 from psorbf.data.coding import code_features, feature_of
 from psorbf.data.dataset import Dataset, Feature, Label, Schema, Task
 from psorbf.data.match import match_table
-from psorbf.data.table import Table, distinct_names
+from psorbf.data.table import Table, counted, distinct_names, listed
 from psorbf.data.words import TEXT
 from psorbf.errors import UserError
 
@@ -27,7 +27,13 @@ def features_from_memory(data: Any, schema: Schema) -> Floats:
         numeric = not any(feature.categories for feature in schema.features)
         if numeric and _is_plain(data) and data.shape[1] == width:
             return np.asarray(data, np.float64)
-    return match_table(_as_table(data, schema), schema).x
+        # Unlike a file, an array is never expected to bring its target along.
+        if data.shape[1] not in (width, schema.column_count - len(schema.targets)):
+            raise UserError(
+                f"X has {counted(data.shape[1], 'column')}, and the model takes {width}: "
+                f"{listed(schema.feature_names, 12)}."
+            )
+    return match_table(_as_table(data, schema), schema, target=None if _is_frame(data) else False).x
 
 
 def dataset_from_memory(x: Any, y: Any, task: Task) -> Dataset:

@@ -8,7 +8,6 @@ from psorbf.data.grid import SPACES
 from psorbf.data.words import TEXT, meaning
 
 _CANDIDATES = ("\t", ";", "|", ",", "，", SPACES)  # the earlier wins a tie
-_LINES_JUDGED = 30
 _FIELDS_JUDGED = 12
 
 
@@ -24,9 +23,7 @@ def usual_width(rows: Iterable[list[str]]) -> int:
 
 
 def find_separator(lines: list[str]) -> str:
-    """Judged on the last of `lines`, which are past any title."""
-    sample = [line for line in lines if line.strip()][-_LINES_JUDGED:]
-    scores = {separator: _score(list(split(sample, separator))) for separator in _CANDIDATES}
+    scores = {separator: _score(list(split(lines, separator))) for separator in _CANDIDATES}
     best = max(scores, key=lambda separator: scores[separator])
     return best if scores[best] > 0 else "\t"  # one column: a separator that splits nothing
 

@@ -118,5 +118,5 @@ def tidy(number: float) -> int | float:
 
 
 def folded(word: str) -> str:
-    """A name without the differences that nobody means: case, spaces, full-width brackets."""
-    return "".join(unicodedata.normalize("NFKC", word).casefold().split())
+    """A name without the differences that nobody means: case, spaces, width, a final stop."""
+    return "".join(unicodedata.normalize("NFKC", word).casefold().split()).removesuffix(".")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from io import BytesIO
+from pathlib import Path
 from typing import Any
 
 from python_calamine import (
@@ -18,9 +19,10 @@ from psorbf.errors import UserError, did_you_mean
 _SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def is_workbook(raw: bytes) -> bool:
+def is_workbook(path: Path) -> bool:
     """Judged by content, since many an .xls is really an .xlsx or plain text."""
-    return raw.startswith(_SIGNATURES)
+    with path.open("rb") as stream:
+        return stream.read(4) in _SIGNATURES
 
 
 def read_sheets(

@@ -1,0 +1,158 @@
+"""Finding the table: separators, headers, sheets and what lies around it."""
+
+import numpy as np
+import pytest
+from openpyxl import load_workbook
+
+from psorbf.config.settings import DataSettings
+from psorbf.data import delimited
+from psorbf.data.load import read_table
+from psorbf.errors import UserError
+
+BODY = "1.5,20,0.1\n2.5,10,0.7\n0.5,30,0.4\n3.5,15,0.2\n4.5,25,0.9\n6.5,12,0.3\n"
+ROWS = [[float(value) for value in line.split(",")] for line in BODY.split()]
+SPACED = BODY.replace(",", "   ")
+
+
+@pytest.fixture
+def table(save):
+    return lambda content, name="t.csv", **given: read_table(
+        save(content, name), DataSettings(**given)
+    )
+
+
+def numbers(table):
+    return np.column_stack([cells.numbers for cells in table.columns]).tolist()
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        (BODY, None),
+        ("My results\n" + BODY, None),
+        ("% made by a script, in May, at noon, twice\n" + BODY, None),
+        ("@relation r\n@attribute a {1,2,3}\n@data\n" + BODY, None),
+        ("Results of the third trial\n" + SPACED, None),
+        ("a,b,c\n" + BODY + "\nSource: our laboratory\n", "a b c"),
+        ("a,b,c\n" + BODY + "Total,112,2.6\n", "a b c"),
+        ("a,b,c\n" + BODY.replace("0.5,30", "a,b,c\n0.5,30"), "a b c"),
+        ("Exported,today\nRows,6\na,b,c\n" + BODY, "a b c"),
+        ("in,in,out\na,b,c\nm,s,-\n" + BODY, "a b c"),
+        ("in,,c\na,b,\n" + BODY, "in b c"),
+        ("a,a, c \n" + BODY, "a a_2 c"),
+        ("a,,c\n" + BODY, "a column_2 c"),
+        ("a,b,c,\n" + BODY.replace("\n", ",\n") + ",,,\n", "a b c"),
+        ("a,b,c\n" + BODY.replace("\n", ",\n"), "a b c"),
+        ("a,b,c,mean\n" + BODY.replace("\n", ",\n"), "a b c mean"),
+        ("sep=;\na;b;c\n" + BODY.replace(",", ";").replace(".", ","), "a b c"),
+        ("a b c\n" + SPACED.replace(".", ","), "a b c"),
+        ("a，b，c\n" + BODY.replace(",", "，"), "a b c"),
+        ("a,b,c\r\r\n" + BODY.replace("\n", "\r\r\n"), "a b c"),
+        ("# a b c\n" + SPACED, "a b c"),
+        ("# a,b,c\n" + BODY, "a b c"),
+        ("400,450,500\n" + BODY, "400 450 500"),
+        ("400,450,y\n" + BODY, "400 450 y"),
+        ("0,1,y\n" + BODY, "0 1 y"),
+    ],
+)
+def test_the_same_numbers_are_found(table, text, names):
+    found = table(text)
+    assert [row[:3] for row in numbers(found)] == ROWS
+    assert (" ".join(found.names) if found.has_header else None) == names
+
+
+@pytest.mark.parametrize("header", ["flow rate  T (K)  y", "flow T (K) y"])
+def test_spaced_names_stay_whole(table, header):
+    assert table(f"{header}\n{SPACED}").names[1:] == ("T (K)", "y")
+
+
+@pytest.mark.parametrize("first", ["1,2,3", "?,NA,0.5", "1.5,,", "0,0,0", "900,20,0.5"])
+def test_an_odd_first_row_is_not_lost(table, first):
+    found = table(f"{first}\n{BODY}")
+    assert (found.has_header, found.row_count) == (False, 7)
+
+
+def test_the_header_setting_overrules(table):
+    assert table(BODY, header=True).names == ("1.5", "20", "0.1")
+    assert table("400,450,500\n" + BODY, header=False).row_count == 7
+
+
+@pytest.mark.parametrize("header", ["", "colour,size,class\n"])
+def test_a_table_of_text_alone(table, header):
+    found = table(header + "red,big,yes\nblue,small,no\nred,small,no\n" * 4)
+    assert (found.has_header, found.row_count) == (bool(header), 12)
+
+
+def test_the_row_names_that_r_writes_do_not_shift_the_header(table):
+    lines = [f'"{number}" {line}' for number, line in enumerate(SPACED.splitlines(), 1)]
+    assert table("\n".join(['"a" "b" "c"', *lines])).names[1:] == ("a", "b", "c")
+
+
+def test_the_first_sheet_with_a_table_is_read_unless_one_is_named(table):
+    sheets = {"Empty": [], "About": [["Notes"], ["by", "me"]], "Data": ROWS, "More": ROWS[:5]}
+    assert table(sheets, "t.xlsx").sheet == "Data"
+    assert table(sheets, "t.xlsx", sheet="more").row_count == 5
+    assert table(sheets, "t.xlsx", sheet=4).sheet == "More"
+    with pytest.raises(UserError, match=r"no sheet 'Dta'.*'Data'.*`sheet`"):
+        table(sheets, "t.xlsx", sheet="Dta")
+
+
+def test_a_merged_label_belongs_to_all_its_rows(save):
+    path = save([["x", "y"], [0.1, "a"], [0.2, ""], [0.3, "b"], [0.4, ""]], "t.xlsx")
+    book = load_workbook(path)
+    book.active.merge_cells("B2:B3")
+    book.active.merge_cells("B4:B5")
+    book.save(path)
+    assert read_table(path, DataSettings()).as_columns()[1][1].tolist() == ["a", "a", "b", "b"]
+
+
+def test_the_content_decides_the_format(table):
+    assert numbers(table(BODY, "really_text.xls")) == ROWS
+
+
+def test_the_encoding_setting_overrules(table):
+    assert table(("Größe,b,c\n" + BODY).encode("cp1252"), encoding="cp1252").names[0] == "Größe"
+    with pytest.raises(UserError, match="is not utf-8"):
+        table(("温度,b,c\n" + BODY).encode("gbk"), encoding="utf-8")
+    with pytest.raises(UserError, match="unknown encoding"):
+        table(BODY, encoding="chinese-ish")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "no data rows"),
+        ("a,b,c\n", "no data rows"),
+        (b"PK\x03\x04 cut short", "cannot be read as a workbook"),
+        (b"MATLAB 5.0 MAT-file\0\0\x01", "neither a workbook nor"),
+        ("<html><table>", "neither a workbook nor"),
+        ("a,b,c\n" + BODY + "1,53,20,0.4\n", "row 8: there are more than 3 values"),
+        (SPACED + "1.5 0.3\n", "row 7: there are fewer than 3 values"),
+        ('a,b,c\n1,2,"3\n' + BODY, "row 2: a quotation mark"),
+    ],
+)
+def test_what_cannot_be_read_is_refused(table, content, message):
+    with pytest.raises(UserError, match=message):
+        table(content)
+
+
+def test_a_mistyped_path_gets_a_suggestion(save):
+    with pytest.raises(UserError, match=r"Did you mean 'data\.csv'"):
+        read_table(save(BODY).replace("data.csv", "dta.csv"), DataSettings())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
+@pytest.mark.parametrize(
+    "late", ["008,NA,是", "008,oops,a", "", "008,1.5,a,,stray", "8,2", '9,1,"a\nb"']
+)
+def test_a_long_file_reads_as_a_short_one_would(save, monkeypatch, late, encoding):
+    lines = [f"{number:03},{number / 7:.5f},{'ab'[number % 2]}" for number in range(900)]
+    lines.insert(300, late)
+    path = save("\n".join(["id,x,y", *lines]), encoding=encoding)
+    short = read_table(path, DataSettings())
+    monkeypatch.setattr(delimited, "LONG_TEXT", 2500)
+    long = read_table(path, DataSettings())
+    assert (long.notes, long.sha256) == (short.notes, short.sha256)
+    np.testing.assert_array_equal(long.file_rows, short.file_rows)
+    for ours, theirs in zip(long.columns, short.columns, strict=True):
+        assert list(map(ours.spelling, range(900))) == list(map(theirs.spelling, range(900)))
