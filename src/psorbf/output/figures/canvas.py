@@ -47,7 +47,7 @@ class Canvas:
         log.setLevel(logging.ERROR)
         # From matplotlib's defaults, since a user's own settings may ask for LaTeX or a layout.
         defaults: Any = matplotlib.rcParamsDefault
-        style = {key: defaults[key] for key in defaults if key != "backend"} | STYLE
+        style: Any = {key: defaults[key] for key in defaults if key != "backend"} | STYLE
         self._restore.enter_context(matplotlib.rc_context(style))
         self._families = choose_families(self._characters)
         matplotlib.rcParams["font.family"] = self._families

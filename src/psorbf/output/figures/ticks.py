@@ -1,14 +1,17 @@
 """Ticks and numbers, written without mathtext, whose parser is slow to start."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axis import Axis
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
 from psorbf.arrays import Floats
+from psorbf.output.figures.panels import room_for
 
 MOST_TICKS = 8
+LINE = 0.14  # inches that a line of text needs
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -30,8 +33,32 @@ def percent(share: float) -> str:
 
 def spans_decades(values: Floats) -> bool:
     """Whether these errors are better read on a logarithmic axis."""
+    positive = values[np.isfinite(values) & (values > 0)]
+    return bool(len(positive) and positive.max() > 30 * positive.min() and not (values < 0).any())
+
+
+def padded_range(values: Floats, share: float = 0.05) -> tuple[float, float]:
+    """Limits that differ, even for values that are constant or undefined."""
     finite = values[np.isfinite(values)]
-    return bool(len(finite) and finite.min() > 0 and finite.max() > 30 * finite.min())
+    low, high = (float(finite.min()), float(finite.max())) if len(finite) else (0.0, 1.0)
+    is_constant = high - low <= 1e-12 * abs(high)
+    pad = share * (abs(high) or 1) if is_constant else share * (high - low)
+    return low - pad, high + pad
+
+
+def name_ticks(axis: Axis, names: Sequence[str]) -> None:
+    """Name 0, 1, 2... once the limits are set: all that fit, slanted where they must be."""
+    axes = axis.axes
+    pixels = axes.bbox.width if axis is axes.xaxis else axes.bbox.height
+    inches_each = pixels / axes.figure.dpi / np.ptp(axis.get_view_interval())
+    step = math.ceil(LINE / inches_each)
+    axis.set_ticks(range(0, len(names), step), names[::step])
+    spacing = step * inches_each
+    if axis is axes.xaxis and room_for(names) + 0.04 > spacing:
+        upright = spacing < 1.4 * LINE
+        for label in axis.get_ticklabels():
+            label.set(rotation=90 if upright else 45, rotation_mode="anchor", ha="right")
+            label.set(va="center" if upright else "top")
 
 
 def log_axis(axis: Axis) -> None:
