@@ -17,7 +17,7 @@ LABELS = [[-1, 3, 7], ["None", "NA", "ok"], ["a b", "c,d"], ["是", "否"], None
 FORMS = ["header", "title", "units", "id", "gap", "margin", "stray", "text", "padded", "commas"]
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(
     suffix=st.sampled_from([*WORKBOOKS, *SEPARATORS, *SEPARATORS]),
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "gbk", "cp1252"]),

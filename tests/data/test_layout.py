@@ -52,6 +52,7 @@ def numbers(table):
         ("# a,b,c\n" + BODY, "a b c"),
         ("400,450,500\n" + BODY, "400 450 500"),
         ("400,450,y\n" + BODY, "400 450 y"),
+        ("a,b,c\n" + BODY + "\n19,112,2.6\n", "a b c"),
         ("0,1,y\n" + BODY, "0 1 y"),
     ],
 )
@@ -70,6 +71,17 @@ def test_spaced_names_stay_whole(table, header):
 def test_an_odd_first_row_is_not_lost(table, first):
     found = table(f"{first}\n{BODY}")
     assert (found.has_header, found.row_count) == (False, 7)
+
+
+def test_two_numbers_can_head_a_table(table):
+    lines = [line.rsplit(",", 1)[0] for line in BODY.split()] * 2
+    assert table("450,550,kind\n" + "".join(f"{line},a\n" for line in lines)).has_header
+    assert table(",0,1\n" + "".join(f"{n},{line}\n" for n, line in enumerate(lines))).has_header
+    assert not table("0,1\n" + "\n".join(lines)).has_header
+
+
+def test_a_half_filled_last_column_is_part_of_the_table(table):
+    assert len(table(BODY.replace("\n", ",1\n") + BODY.replace("\n", ",\n") * 2).names) == 4
 
 
 def test_the_header_setting_overrules(table):

@@ -141,22 +141,21 @@ def _is_header_of_numbers(top: _Top, row: int) -> bool:
     if len(names) < 2 or len(body) < 2 or not _in_order(names):
         return False
     steps = np.diff(names)
-    counts = names[0] in (0, 1) and bool(np.all(steps == 1))
-    labelled = bool(top.rare[row, top.numeric].any())
-    low, high = np.nanmin(body, axis=0), np.nanmax(body, axis=0)
-    outside = (names < 2 * low - high) | (names > 2 * high - low)
-    is_outside = len(body) >= 5 and bool(outside.mean() > 0.6)
-    if len(names) == 2:  # any two numbers are in order
-        return labelled and (counts or is_outside)
-    if is_outside:
-        return True
     even = bool(np.allclose(steps, steps[0], rtol=0.05))
-    if np.mean(_in_order(body)) > 0.5 and not (even and labelled):
-        return False
+    counts = bool(names[0] in (0, 1) and np.all(steps == 1))
+    low, high = np.nanmin(body, axis=0), np.nanmax(body, axis=0)
+    far = (names < 2 * low - high) | (names > 2 * high - low)
+    is_far = len(body) >= 5 and bool(far.mean() > 0.6)
+    above_index = not top.filled[row, 0] and bool(top.filled[row + 1 :, 0].all())
+    above_numbers = bool(top.rare[row, top.numeric].any()) or (counts and above_index)
     recurring = ~top.numeric & (top.rare[row + 1 :].mean(axis=0) < 0.1)
-    labelled = labelled or (even and bool(top.rare[row, recurring].any()))
-    among_fractions = counts and np.mean(body[:, 1:-1] % 1 > 0) > 0.8
-    return labelled or bool(among_fractions) or (even and len(names) >= 8)
+    above_classes = bool(top.rare[row, recurring].any())
+    if len(names) == 2:  # any two numbers are in order
+        return (above_numbers and counts) or (is_far and (above_numbers or above_classes))
+    if is_far or np.mean(_in_order(body)) > 0.5:
+        return is_far or (even and above_numbers)
+    among_fractions = counts and bool(np.mean(body[:, 1:-1] % 1 > 0) > 0.8)
+    return above_numbers or among_fractions or (even and (above_classes or len(names) >= 8))
 
 
 def _in_order(numbers: Floats) -> Bools:

@@ -45,7 +45,10 @@ def find_table(grid: Grid, source: str, header: bool | None, schema: Schema | No
     first = rows[heading.start - 1] + 1 if heading.rows else rows[heading.start]
     body = np.flatnonzero(filled[columns, first:].any(axis=0)) + first
     if not heading.rows:
-        # With no names to go by, a column that has values on both sides is the table's.
+        # With no names to go by, a column is the table's if it is inside it or has many values.
+        if not grid.ragged:
+            values = np.count_nonzero(filled[block, first:], axis=1)
+            columns = np.union1d(columns, block[values > max(3, len(body) / 5)])
         inner = np.arange(columns[0], columns[-1] + 1)
         columns = _expected_columns(inner[filled[inner, first:].any(axis=1)], grid, body, schema)
     footer = _footer_size(_cut(grid, columns, body), body)
@@ -109,7 +112,7 @@ def _footer_size(columns: Sequence[Cells], rows: Ints) -> int:
         lead = columns[used[0]]
         is_label = lead.kinds[row] == TEXT and np.count_nonzero(lead.codes == lead.codes[row]) == 1
         if not is_label:
-            break
+            return len(rows) - (row if _is_bare_total(columns, rows, row) else start)
         apart = rows[row] - rows[row - 1] > 1 or numeric[used[0]]
         is_total = _SUMMARY.fullmatch(folded(lead.text(row))) and (apart or len(rows) > _FEW_ROWS)
         is_short = 2 * len(used) <= len(columns)
@@ -118,6 +121,18 @@ def _footer_size(columns: Sequence[Cells], rows: Ints) -> int:
         elif not is_short:
             break
     return len(rows) - start
+
+
+def _is_bare_total(columns: Sequence[Cells], rows: Ints, row: int) -> bool:
+    """A row of means or sums without a label, set apart by an empty row."""
+    numeric = [cells.numbers for cells in columns if cells.kinds[row] == NUMBER]
+    if rows[row] - rows[row - 1] == 1 or row <= _FEW_ROWS or not numeric:
+        return False
+    above = [numbers[:row][np.isfinite(numbers[:row])] for numbers in numeric]
+    return all(
+        len(values) and np.isclose(numbers[row], [values.mean(), values.sum()], rtol=1e-3).any()
+        for numbers, values in zip(numeric, above, strict=True)
+    )
 
 
 def _without_repeated_header(grid: Grid, columns: Ints, body: Ints, header_rows: Ints) -> Ints:

@@ -28,7 +28,11 @@ def read_rest(
         samples[column] = samples[column].followed_by(cells)
     mark = "," if separator != "," and vote(samples) == "comma" else "."
     numeric = {column for column, cells in enumerate(samples) if _only_numbers(cells, mark)}
-    as_text = {column: object for column in range(len(top)) if column not in numeric}
+    as_text = {
+        column: "category" if 2 * len(np.unique(cells.codes)) < len(cells) else object
+        for column, cells in enumerate(samples)
+        if column not in numeric
+    }
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # `Cells` takes mixed values
         warnings.simplefilter("error", pd.errors.ParserWarning)  # it warns of lost cells
