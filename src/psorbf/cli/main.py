@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from psorbf import __version__
-from psorbf.cli import init, predict, train
+from psorbf.cli import init, predict, study, train
 from psorbf.errors import UserError
 
 USER_FAULT, INTERRUPTED = 2, 130
@@ -21,7 +21,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _command in (train.optimize, train.scan, predict.predict, init.init):
+for _command in (
+    train.optimize,
+    train.scan,
+    predict.predict,
+    init.init,
+    study.compare,
+    study.summarize,
+):
     app.command()(_command)
 
 

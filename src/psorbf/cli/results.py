@@ -4,36 +4,29 @@ from pathlib import Path
 from typing import Any
 
 from psorbf.cli.terminal import print_table, say
+from psorbf.output.scores import CLASS_SCORES, REGRESSION_SCORES, format_number, format_score
 
 Report = dict[str, Any]
 
-CLASS_SCORES = {
-    "accuracy": "Accuracy",
-    "balanced_accuracy": "Balanced",
-    "macro_f1": "Macro F1",
-    "kappa": "Kappa",
-    "auc": "AUC",
-}
-REGRESSION_SCORES = {"r2": "R²", "rmse": "RMSE", "mae": "MAE", "mbe": "MBE", "mape": "MAPE"}
-PERCENTAGES = ("accuracy", "balanced_accuracy", "mape")
 SPLITS = {"train": "Train", "cv": "Cross-validated", "test": "Test"}
 
 
 def show_run(report: Report, folder: Path) -> None:
     network, search = report["network"], report["search"]
-    best = ", ".join(f"{name} {_number(value)}" for name, value in search["best"].items())
+    best = ", ".join(f"{name} {format_number(value)}" for name, value in search["best"].items())
     say(_rows_line(report))
     say(f"Network: {network['kind']}, {network['neurons']:,} neurons, {best}")
     if search["restarts"]:
         say(
             f"Search: {search['optimizer']}, {search['swarm_size']} particles, "
             f"{search['evaluations']:,} evaluations, best {search['objective']} "
-            f"{_number(search['score'])}"
+            f"{format_number(search['score'])}"
         )
     if stability := search["stability"]:
+        median, width = format_number(stability["median"]), format_number(stability["range"])
         say(
-            f"Restarts: {len(search['restarts'])}, median spread {_number(stability['median'])}, "
-            f"range {_number(stability['range'])} ({stability['verdict']})"
+            f"Restarts: {len(search['restarts'])}, median spread {median}, "
+            f"range {width} ({stability['verdict']})"
         )
     show_metrics({SPLITS[split]: scores for split, scores in report["metrics"].items() if scores})
     _show_folder(report, folder)
@@ -46,11 +39,11 @@ def show_scan(report: Report, folder: Path) -> None:
     print_table(
         ["Spread", f"Cross-validated {name.replace('rmse', 'RMSE')}"],
         [
-            (_number(spread), format_score(name, score))
+            (format_number(spread), format_score(name, score))
             for spread, score in zip(scan["spread"], scan["score"], strict=True)
         ],
     )
-    low, high = map(_number, scan["bounds"])
+    low, high = map(format_number, scan["bounds"])
     whose = "Suggested" if report["config"]["bounds"] == "auto" else "Your"
     say(f"{whose} bounds: [{low}, {high}]")
     _show_folder(report, folder)
@@ -67,18 +60,6 @@ def show_metrics(by_split: dict[str, Report]) -> None:
     for split, metrics in by_split.items():
         if interval := metrics.get("accuracy_interval"):
             say(f"{split} accuracy, 95% interval: {interval[0]:.1%} to {interval[1]:.1%}")
-
-
-def format_score(name: str, value: float | None) -> str:
-    if value is None:
-        return "-"
-    if name in PERCENTAGES:
-        return f"{value:.2%}"
-    return f"{value:.4f}" if name in CLASS_SCORES or name == "r2" else _number(value)
-
-
-def _number(value: Any) -> str:
-    return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
 def _rows_line(report: Report) -> str:

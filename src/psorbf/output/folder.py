@@ -14,9 +14,12 @@ LONGEST_NAME = 40
 
 
 def data_name(source: str) -> str:
-    """A short name for a data file or example, safe as part of a file name on any system."""
-    stem = Path(source.removeprefix(EXAMPLE_PREFIX)).stem
-    return re.sub(r"[^\w-]+", "-", stem)[:LONGEST_NAME].strip("-") or "data"
+    return safe_name(Path(source.removeprefix(EXAMPLE_PREFIX)).stem) or "data"
+
+
+def safe_name(text: str) -> str:
+    """Short, and safe as part of a file name on any system."""
+    return re.sub(r"[^\w-]+", "-", text)[:LONGEST_NAME].strip("-")
 
 
 @contextmanager

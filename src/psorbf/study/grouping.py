@@ -1,0 +1,140 @@
+"""Sorting runs by dataset, then by the settings in which they differ, then by seed."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import PureWindowsPath
+from typing import Any
+
+from psorbf.config.settings import DataSettings
+from psorbf.config.sources import EXAMPLE_PREFIX
+from psorbf.config.validation import setting_keys
+from psorbf.study.axes import NOT_VARIANTS, as_typed, value_at, variant_name
+from psorbf.study.metrics import ERRORS, metric_for
+from psorbf.study.records import Run
+
+# These decide what is predicted. Scores for two targets cannot be compared, so they are datasets.
+DATASET_KEYS = ("sheet", "target", "task", "test")
+
+
+@dataclass(frozen=True)
+class Group:
+    """The runs on one dataset."""
+
+    name: str
+    metric: str
+    split: str  # where the scores come from: test, or else cv
+    variants: dict[str, list[Run]]
+
+    @property
+    def runs(self) -> list[Run]:
+        return [run for runs in self.variants.values() for run in runs]
+
+    @property
+    def sign(self) -> int:
+        """Times a score, it gives a number for which higher is better."""
+        return -1 if self.metric in ERRORS else 1
+
+    @property
+    def test_ratio(self) -> float | None:
+        """Test rows per training row; None if every seed is scored on the same rows."""
+        sizes = [run.data for run in self.runs]
+        if any(data.train_rows == data.rows for data in sizes):
+            return None
+        return max(data.test_rows / data.train_rows for data in sizes)
+
+    def scores(self, variant: str) -> dict[int, float]:
+        """By seed, without those that are undefined."""
+        scores = {run.seed: run.score(self.split, self.metric) for run in self.variants[variant]}
+        return {seed: score for seed, score in scores.items() if score is not None}
+
+
+@dataclass(frozen=True)
+class Study:
+    groups: list[Group]
+    keys: list[str]  # the varied settings
+    notes: list[str]
+
+    @property
+    def variants(self) -> list[str]:
+        return list(dict.fromkeys(name for group in self.groups for name in group.variants))
+
+
+def group_runs(
+    runs: Sequence[Run], metrics: Sequence[str] = (), keys: Sequence[str] | None = None
+) -> Study:
+    """Without `keys`, the varied settings are those that differ among the runs on a dataset."""
+    datasets, notes = list(_sorted_by(runs, _dataset_identity).values()), []
+    if keys is None:
+        keys = [key for key in _result_keys() if any(_differ(each, key) for each in datasets)]
+        others = [key for key in _result_keys() if key not in [*keys, *DataSettings.model_fields]]
+        if between := [key for key in others if _differ(runs, key)]:
+            notes.append(f"These settings differ between the datasets: {', '.join(between)}.")
+    naming = [key for key in keys if key not in DATASET_KEYS] or ["network"]
+
+    groups = []
+    for name, members in zip(_names([each[0] for each in datasets]), datasets, strict=True):
+        variants = _sorted_by(members, lambda run: variant_name(run.config, naming))
+        for variant, repeats in variants.items():
+            by_seed = _sorted_by(repeats, lambda run: run.seed)
+            variants[variant] = [by_seed[seed][0] for seed in sorted(by_seed)]
+            notes += [
+                f"Skipped {repeat.run_dir}: it repeats the data, settings and seed of "
+                f"{first.run_dir.name}."
+                for first, *rest in by_seed.values()
+                for repeat in rest
+            ]
+        split = "test" if all(run.data.test_rows for run in members) else "cv"
+        groups.append(Group(name, metric_for(members[0].task, metrics), split, variants))
+    return Study(groups, list(keys), notes)
+
+
+def _sorted_by(runs: Iterable[Run], identity: Callable[[Run], Hashable]) -> dict[Any, list[Run]]:
+    piles: dict[Any, list[Run]] = {}
+    for run in runs:
+        piles.setdefault(identity(run), []).append(run)
+    return piles
+
+
+def _dataset_identity(run: Run) -> Hashable:
+    """By content, since a file may have been moved, or edited under the same name."""
+    data = run.data
+    return data.sha256, data.test_sha256, str(run.config.get("sheet")), data.targets, run.task
+
+
+def _result_keys() -> list[str]:
+    ignored = [*NOT_VARIANTS, *DATASET_KEYS]
+    return [key for key in setting_keys() if key.partition(".")[0] not in ignored]
+
+
+def _differ(runs: Iterable[Run], key: str) -> bool:
+    return len({as_typed(value_at(run.config, key)) for run in runs}) > 1
+
+
+def _path(source: Any) -> PureWindowsPath:
+    # It takes both kinds of slash, so suits runs from any system.
+    return PureWindowsPath(str(source).removeprefix(EXAMPLE_PREFIX))
+
+
+_DISTINCTIONS: tuple[Callable[[Run], str], ...] = (
+    lambda run: _path(run.config.get("data")).parent.name or "example",
+    lambda run: _path(run.data.file).suffix.lstrip("."),
+    lambda run: f"sheet {as_typed(run.config.get('sheet'))}",
+    lambda run: ", ".join(run.data.targets),
+    lambda run: run.task,
+    lambda run: f"test {_path(run.config.get('test') or 'split').stem}",
+    lambda run: run.data.sha256[:8],
+    lambda run: (run.data.test_sha256 or "")[:8],
+)
+
+
+def _names(datasets: Sequence[Run]) -> list[str]:
+    """The file's name, with whatever tells it from others of that name."""
+    names = [_path(run.data.file).stem for run in datasets]
+    for distinction in _DISTINCTIONS:
+        longer = [f"{n} ({distinction(run)})" for n, run in zip(names, datasets, strict=True)]
+        before, after = Counter(names), Counter(longer)
+        names = [
+            new if after[new] < before[old] else old for old, new in zip(names, longer, strict=True)
+        ]
+    return names

@@ -1,0 +1,64 @@
+"""Tables as LaTeX that needs no package, to paste into a paper or to `\\input`."""
+
+import re
+from collections.abc import Iterable
+
+from psorbf.study.display import TextTable
+
+ESCAPES = str.maketrans(
+    {
+        **{special: "\\" + special for special in "&%$#_{}"},
+        # After the end of a row, these would be read as its options.
+        **{special: "{" + special + "}" for special in "[]*"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "²": r"\textsuperscript{2}",
+    }
+)
+PREFACE = (
+    "% Written by psorbf. The rules are those of booktabs if the document loads it.\n"
+    "% Chinese names need \\usepackage{ctex} and XeLaTeX.\n"
+)
+RULES = "".join(rf"\providecommand{{\{name}rule}}{{\hline}}" for name in ("top", "mid", "bottom"))
+FLOATS_AT_ONCE = 12  # LaTeX gives up when too many wait for a place
+
+
+def as_latex(tables: Iterable[TextTable]) -> str:
+    parts = [PREFACE]
+    for number, table in enumerate(tables, 1):
+        parts.append(_table(table))
+        if number % FLOATS_AT_ONCE == 0:
+            parts.append("\\clearpage\n")
+    return "\n".join(parts)
+
+
+def escape(text: str) -> str:
+    return "".join(filter(str.isprintable, " ".join(text.split()))).translate(ESCAPES)
+
+
+def _table(table: TextTable) -> str:
+    alignment = "l" * table.labels + "r" * (len(table.header) - table.labels)
+    lines = [
+        r"\begin{table}[htbp]",
+        RULES,
+        r"\centering\small",
+        rf"\caption{{{escape(table.title)}}}",
+        rf"\begin{{tabular}}{{{alignment}}}",
+        r"\toprule",
+        _row(table.header),
+        r"\midrule",
+        *map(_row, table.rows),
+        r"\bottomrule",
+        r"\end{tabular}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _row(cells: list[str]) -> str:
+    with_minus_signs = (re.sub(r"^-(?=\d)|(?<= )-(?= )", "$-$", escape(cell)) for cell in cells)
+    return " & ".join(with_minus_signs) + r" \\"

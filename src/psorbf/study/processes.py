@@ -1,0 +1,109 @@
+"""Running tasks on this machine's cores.
+
+The ready-made pools fail every task in hand when one process dies. Here each process has its own
+pipe and one task at a time, so a crash costs that run alone.
+"""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import Connection, wait
+from typing import Any
+
+from psorbf.study.task import CRASHED, Outcome, Outcomes, Task, perform
+
+MOST_ON_WINDOWS = 60  # it cannot wait on more pipes at once
+
+
+def on_processes(tasks: Sequence[Task], cores: int) -> Outcomes:
+    count = min(cores, len(tasks), MOST_ON_WINDOWS if sys.platform == "win32" else cores)
+    threads = cores // max(count, 1)  # spare cores work within the runs
+    waiting = deque(enumerate(tasks))
+    workers = [_Worker() for _ in range(count)]
+
+    def feed(worker: _Worker) -> None:
+        if waiting:
+            worker.begin(*waiting.popleft(), threads)
+
+    try:
+        for worker in workers:
+            worker.start()
+        for worker in workers:
+            feed(worker)
+        while busy := {worker.pipe: worker for worker in workers if worker.task is not None}:
+            for pipe in wait(list(busy)):
+                finished = busy[pipe].finish()
+                feed(busy[pipe])  # first, so that it works while the caller writes
+                yield finished
+    finally:
+        for worker in workers:
+            worker.stop()
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self.task: int | None = None
+        self.pipe: Any = None
+        self._process: Any = None
+
+    def start(self) -> None:
+        # Forking is unsafe beside the progress bar's thread, and Windows does not have it.
+        context = multiprocessing.get_context("spawn")
+        self.pipe, theirs = context.Pipe()
+        process = context.Process(target=_serve, args=(theirs,), daemon=True)
+        with theirs, _ignoring_ctrl_c():
+            process.start()
+            self._process = process
+
+    def begin(self, index: int, task: Task, threads: int) -> None:
+        if self._process is None:
+            self.start()
+        self.task = index
+        with suppress(OSError):  # `finish` reports a dead process
+            self.pipe.send((task.datasets, task.settings.model_copy(update={"jobs": threads})))
+
+    def finish(self) -> tuple[int, Outcome]:
+        index, self.task = self.task, None
+        assert index is not None
+        try:
+            return index, self.pipe.recv()
+        except (EOFError, OSError):
+            self.stop()
+            return index, CRASHED
+
+    def stop(self) -> None:
+        if self._process is not None:
+            self._process.kill()
+            self._process.join()
+            self.pipe.close()
+            self._process = None
+
+
+@contextmanager
+def _ignoring_ctrl_c() -> Iterator[None]:
+    """A process started meanwhile inherits this, so prints no traceback while it imports."""
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+def _serve(pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Windows does not pass it down
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+    with suppress(EOFError, OSError):
+        while True:
+            pipe.send(perform(*pipe.recv()))
+
+
+def _die_with_parent() -> None:
+    """A parent that is killed outright cannot stop its workers."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

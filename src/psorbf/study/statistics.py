@@ -1,0 +1,93 @@
+"""Statistics on plain arrays. `docs/studies.md` gives the formulas. No test gives NaN.
+
+scipy.stats is slow to import, and a study of resampled splits of one dataset does without it.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtr
+
+from psorbf.arrays import Floats
+
+# Differences below this share of the scores are rounding, and must not break a tie.
+ROUNDING = 1e-10
+
+
+class Test(NamedTuple):
+    statistic: float | None  # for a paired test, positive if the differences lean that way
+    p: float | None
+
+
+UNTESTABLE, NO_DIFFERENCE = Test(None, None), Test(0.0, 1.0)
+
+
+def describe(values: Sequence[float], sign: int) -> dict[str, float | None]:
+    """`sign` is 1 if higher is better, and -1 if lower is."""
+    if not values:
+        return dict.fromkeys(("mean", "std", "median", "best", "worst"))
+    worst, best = (min(values), max(values))[::sign]
+    std = 0.0 if best == worst else float(np.std(values, ddof=1))
+    return {
+        "mean": float(np.mean(values)),
+        "std": std if len(values) > 1 else None,
+        "median": float(np.median(values)),
+        "best": best,
+        "worst": worst,
+    }
+
+
+def differences(a: Floats, b: Floats) -> Floats:
+    return np.where(np.isclose(a, b, rtol=ROUNDING, atol=0), 0.0, a - b)
+
+
+def corrected_t(d: Floats, test_ratio: float) -> Test:
+    """Nadeau and Bengio's test, whose `test_ratio` allows for the overlap of the splits."""
+    if len(d) < 2:
+        return UNTESTABLE
+    if not d.any():
+        return NO_DIFFERENCE
+    if np.ptp(d) <= ROUNDING * np.abs(d).max():
+        return UNTESTABLE  # with no variance to go by, any difference would be "certain"
+    t = d.mean() / np.sqrt((1 / len(d) + test_ratio) * d.var(ddof=1))
+    return Test(float(t), float(2 * stdtr(len(d) - 1, -abs(t))))
+
+
+def wilcoxon(d: Floats) -> Test:
+    if len(d) < 2:
+        return UNTESTABLE
+    if not d.any():
+        return NO_DIFFERENCE
+    from scipy import stats
+
+    # Rounded, so that equal differences share a rank.
+    d = np.round(d[d != 0] / np.abs(d).max() / ROUNDING)
+    signed_rank_sum = np.sign(d) @ stats.rankdata(np.abs(d))
+    return Test(float(signed_rank_sum), float(stats.wilcoxon(d).pvalue))
+
+
+def holm(p_values: Sequence[float | None]) -> list[float | None]:
+    """Adjusted for the number of tests. One that could not be made stays None."""
+    adjusted: list[float | None] = [None] * len(p_values)
+    rising = sorted((p, index) for index, p in enumerate(p_values) if p is not None)
+    floor = 0.0
+    for place, (p, index) in enumerate(rising):
+        adjusted[index] = floor = max(floor, min((len(rising) - place) * p, 1.0))
+    return adjusted
+
+
+def ranks(merits: Floats) -> Floats:
+    """(datasets, variants), from 1 for the highest merit in each row. Ties share their ranks."""
+    lead = differences(merits[:, None, :], merits[:, :, None])
+    return (lead > 0).sum(axis=2) + ((lead == 0).sum(axis=2) + 1) / 2
+
+
+def friedman(ranked: Floats) -> Test:
+    if ranked.shape[1] < 3:
+        return UNTESTABLE
+    if not np.ptp(ranked):
+        return NO_DIFFERENCE
+    from scipy import stats
+
+    return Test(*map(float, stats.friedmanchisquare(*ranked.T)))
