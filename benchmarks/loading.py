@@ -30,7 +30,7 @@ def write_case(path: Path, rows: int, columns: int, decimals: int, text: bool) -
 def best_seconds(*calls: Callable[[], object]) -> list[float]:
     """The calls take turns, so that a busy machine slows them alike."""
     best = [np.inf] * len(calls)
-    for _ in range(5):
+    for _ in range(15):
         for index, call in enumerate(calls):
             start = time.perf_counter()
             call()

@@ -76,5 +76,6 @@ def dressed(names, x, y, forms, suffix):
         rows.insert(9, [])
     if forms["stray"] and suffix != "dat":
         rows[3] = [*rows[3], "", "mean", 1.5]
-    rows = [*([["Trial of 3 May"], []] if forms["title"] else []), *top, *rows]
+    # Between spaces, a title of as many words as there are columns would be a header.
+    rows = [*([["Trial of the 3rd of May"], []] if forms["title"] else []), *top, *rows]
     return [[], *(["", *row] for row in rows)] if forms["margin"] else rows

@@ -32,6 +32,7 @@ def numbers(table):
         ("My results\n" + BODY, None),
         ("% made by a script, in May, at noon, twice\n" + BODY, None),
         ("@relation r\n@attribute a {1,2,3}\n@data\n" + BODY, None),
+        ("Three word title\n" + BODY.replace(",", "\t"), None),
         ("Results of the third trial\n" + SPACED, None),
         ("a,b,c\n" + BODY + "\nSource: our laboratory\n", "a b c"),
         ("a,b,c\n" + BODY + "Total,112,2.6\n", "a b c"),

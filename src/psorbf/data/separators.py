@@ -3,6 +3,7 @@
 import csv
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 
 from psorbf.data.grid import SPACES
 from psorbf.data.words import TEXT, meaning
@@ -28,11 +29,18 @@ def find_separator(lines: list[str]) -> str:
     return best if scores[best] > 0 else "\t"  # one column: a separator that splits nothing
 
 
+def _is_title(row: list[str]) -> bool:
+    words = [field for field in row if field]
+    return len(words) == 1 and words[0][0].isalpha()
+
+
 def _score(rows: list[list[str]]) -> float:
     """High when the rows are equally long and their fields are values, not runs of them."""
     width = usual_width(rows)
     if width < 2:
         return 0
+    titles = takewhile(_is_title, rows[: len(rows) // 2])
+    rows = rows[len(list(titles)) :]
     regular = [row for row in rows if len(row) == width]
     fields = [word for row in regular for field in row[:_FIELDS_JUDGED] if (word := field.strip())]
     texts = [field for field in fields if meaning(field)[0] == TEXT]
