@@ -45,7 +45,7 @@ def _table(table: TextTable) -> str:
     lines = [
         r"\begin{table}[htbp]",
         RULES,
-        r"\centering\small",
+        r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
         rf"\caption{{{escape(table.title)}}}",
         rf"\begin{{tabular}}{{{alignment}}}",
         r"\toprule",
