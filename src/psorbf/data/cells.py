@@ -23,13 +23,13 @@ class Cells:
 
     kinds: NDArray[np.uint8]
     numbers: Floats  # NaN where the cell has no numeric value
-    codes: NDArray[np.int32]  # into `words`; 0 for an empty cell or one stored as a number
+    codes: NDArray[np.integer]  # into `words`; 0 for an empty cell or one stored as a number
     words: Sequence[str] = ("",)
 
     @classmethod
     def of_numbers(cls, numbers: Floats) -> Self:
         kinds = (~np.isnan(numbers)).view(np.uint8)  # EMPTY is 0 and NUMBER is 1
-        return cls(kinds, numbers, np.zeros(len(numbers), np.int32))
+        return cls(kinds, numbers, np.zeros(len(numbers), np.uint8))
 
     @classmethod
     def of(cls, values: Sequence[Any]) -> Self:
@@ -57,7 +57,7 @@ class Cells:
     def followed_by(self, other: Self) -> Self:
         code_of = {word: code for code, word in enumerate(self.words)}
         recoded = [code_of.setdefault(word, len(code_of)) for word in other.words]
-        codes = np.zeros(len(self) + len(other), np.int32)  # takes no memory until written to
+        codes = np.zeros(len(self) + len(other), np.min_scalar_type(len(code_of)))
         codes[: len(self)] = self.codes
         if len(recoded) > 1:
             codes[len(self) :] = np.array(recoded, np.int32)[other.codes]

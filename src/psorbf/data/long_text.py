@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -53,7 +54,9 @@ def read_rest(
             )
         except (ValueError, pd.errors.ParserWarning):
             return None
-    return [cells.followed_by(_cells(frame[column])) for column, cells in enumerate(top)]
+    with ThreadPoolExecutor(2) as pool:  # copying the columns takes a third as long as parsing
+        rest = [frame[column] for column in range(len(top))]
+        return list(pool.map(lambda cells, series: cells.followed_by(_cells(series)), top, rest))
 
 
 def _only_numbers(cells: Cells, mark: str) -> bool:

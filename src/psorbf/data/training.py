@@ -46,7 +46,7 @@ def training_set(table: Table, settings: DataSettings) -> Dataset:
     columns = [feature.position for feature in inputs.features]
     fix = ", or list the column in `drop` or `categorical`"
     x, gap_notes = code_features(labelled, inputs.features, columns, fix)
-    if not any(np.fmin.reduce(values) < np.fmax.reduce(values) for values in x.T):
+    if not any(_varies(values[:100]) or _varies(values) for values in x.T):
         raise UserError(
             f"{table.where()}: every feature has the same value in all rows, so there is nothing "
             "to learn from. Check `features` and `drop`."
@@ -75,6 +75,10 @@ def training_set(table: Table, settings: DataSettings) -> Dataset:
 def describe_unlabelled(table: Table, labelled: int, use: str) -> list[str]:
     count = table.row_count - labelled
     return [f"{counted(count, 'row')} without a target, left out of {use}."] if count else []
+
+
+def _varies(values: NDArray[Any]) -> bool:
+    return bool(np.fmin.reduce(values) < np.fmax.reduce(values))
 
 
 def _read_targets(
