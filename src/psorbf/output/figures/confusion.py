@@ -1,5 +1,7 @@
 """confusion_matrix.png: counts, with each row's recall and each column's precision."""
 
+from functools import partial
+
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
@@ -26,20 +28,21 @@ def draw_confusion(canvas: Canvas, splits: list[Split], names: Names) -> None:
     across = len(splits) if count <= MOST_ABREAST else 1
     # Abreast, the names on the left serve both matrices.
     shares_names = across > 1 and splits[0].data.schema.classes == names.schema.classes
-    gap = (0.3 if shares_names else room + 1, room + 0.95)
+    gap = (0.3 if shares_names else room + 1, max(0.8 * room, 0.2) + 0.85)
     rows, width = [(across, side)] * (len(splits) // across), across * (side + gap[0]) - gap[0]
     all_axes = panels(canvas, rows, width, gap, left=room, below=room)
+    if shares_names:
+        all_axes[1].yaxis.set_visible(False)
     for axes, split in zip(all_axes, splits, strict=True):
         matrix = np.array(split.metrics["confusion_matrix"])
         labels = names.classes[: len(matrix)]
         if count <= MOST_WITH_NUMBERS:
             _draw_table(axes, matrix, labels, side)
+            _name_margins(axes, len(matrix))
         else:
             _draw_shades(axes, matrix, labels)
         axes.set(xlabel="Predicted class", ylabel="True class")
         axes.set_title(f"{split.name}: {split.accuracy}")
-    if shares_names:
-        all_axes[1].yaxis.set_visible(False)
     save(canvas, all_axes[0], "confusion_matrix")
 
 
@@ -66,27 +69,25 @@ def _draw_table(axes: Axes, matrix: Ints, labels: list[str], side: float) -> Non
     axes.tick_params(length=0)
 
     cells = table_cells(matrix)
-    size = min(FONT_SIZE, 0.88 * side / (count + 1) / max(map(len, cells.values())) / DIGIT)
+    size = min(FONT_SIZE, 0.84 * side / (count + 1) / max(map(len, cells.values())) / DIGIT)
     inks = [
         "white" if shades[cell] > DARK else GREY if text == "0" else INK
         for cell, text in cells.items()
     ]
     write_numbers(axes, [(x, y) for y, x in cells], list(cells.values()), inks, size)
 
-    unit = "" if count <= MOST_IN_DETAIL else " (%)"
-    name_ticks(axes.yaxis, [*labels, f"Precision{unit}"])
-    # A word this long would slant all the names if it were one of them.
     name_ticks(axes.xaxis, labels)
-    axes.annotate(
-        f"Recall{unit}",
-        (count, count + 0.5),
-        (0, -3.5),
-        textcoords="offset points",
-        ha="center",
-        va="top",
-        rotation=0 if count <= MOST_ABREAST else 90,
-        annotation_clip=False,
-    )
+    name_ticks(axes.yaxis, labels)
+
+
+def _name_margins(axes: Axes, count: int) -> None:
+    """Not as ticks, since words this long would slant the names and push the axis labels away."""
+    unit = "" if count <= MOST_IN_DETAIL else " (%)"
+    write = partial(axes.annotate, textcoords="offset points", annotation_clip=False)
+    turn = 0 if count <= MOST_ABREAST else 90
+    write(f"Recall{unit}", (count, count + 0.5), (0, -3.5), ha="center", va="top", rotation=turn)
+    if axes.yaxis.get_visible():
+        write(f"Precision{unit}", (-0.5, count), (-3.5, 0), ha="right", va="center")
 
 
 def table_cells(matrix: Ints) -> dict[tuple[int, int], str]:

@@ -21,9 +21,9 @@ from psorbf.output.figures.panels import (
 from psorbf.output.figures.space import Dimension, draw_centers, grid_outputs
 from psorbf.output.figures.splits import MOST_TARGETS, Split, draw_points, marker_size
 from psorbf.output.figures.style import INK
-from psorbf.output.figures.ticks import padded_range
+from psorbf.output.figures.ticks import padded_range, power_of_ten
 
-GAP = 0.85
+GAP, SMALL_SIDE = 0.85, 1.8
 
 
 def draw_fit(
@@ -34,7 +34,7 @@ def draw_fit(
     each = 3 if space else 2
     outputs = grid_outputs(run.model, space) if space else None
     for target, name in enumerate(targets):
-        *over_space, versus, residuals = all_axes[each * target : each * (target + 1)]
+        versus, residuals, *over_space = all_axes[each * target : each * (target + 1)]
         entries = _draw_versus(versus, splits, target)
         _draw_residuals(residuals, splits, target)
         heading = f"{name}\n" if len(targets) > 1 or not space else ""
@@ -48,33 +48,30 @@ def draw_fit(
             else:
                 _draw_surface(axes, splits, space, outputs, target, name)
             entries.append(draw_centers(axes, run, space))
-    for unused in all_axes[each * len(targets) :]:
-        unused.remove()
     if len(targets) < len(names.targets):
         note = f"The first {len(targets)} of {len(names.targets)} targets"
         entries.append((legend_key(INK, ""), note))
-    legend_above(all_axes[: each * len(targets)], entries, lift=0.45 if heading else 0.05)
+    legend_above(all_axes, entries, lift=0.45 if heading else 0.05)
     save(canvas, all_axes[0], "fit")
 
 
 def _arrange(canvas: Canvas, targets: int, space: list[Dimension]) -> list[Axes]:
-    """Square panels, but for the curve or surface of a single target, which gets a whole row."""
-    below = room_for(space[0].categories) if space else 0
+    """For each target: predicted against true, the residuals, and any curve or surface."""
+    below = 0.75 * room_for(space[0].categories) if space else 0
     left = room_for(space[1].categories) if len(space) == 2 else 0
     if targets == 1:
         rows = [(1, 2.4 if len(space) == 1 else 3.6)] if space else []
-        return panels(
-            canvas,
-            [*rows, (2, (PAGE_WIDTH - GAP) / 2)],
-            gap=(GAP, 0.85 + below),
-            left=left,
-            right=0.5,
-        )
+        rows.append((2, (PAGE_WIDTH - GAP) / 2))
+        made = panels(canvas, rows, gap=(GAP, GAP + below), left=left, right=0.5)
+        return made[-2:] + made[:-2]
     each = 3 if space else 2
-    across, side = (4 if targets > 3 and not space else each), 1.8
-    gap = (1.5 if len(space) == 2 else GAP, 1.05 + below)
-    rows = [(across, side)] * -(-targets * each // across)
-    return panels(canvas, rows, across * (side + gap[0]) - gap[0], gap, left=left, below=below)
+    across, gap = 4 if targets > 3 and not space else each, (GAP + 0.1 + left, 1.05 + below)
+    rows = [(across, SMALL_SIDE)] * -(-targets * each // across)
+    width = across * (SMALL_SIDE + gap[0]) - gap[0]
+    made = panels(canvas, rows, width, gap, right=0.5, below=below)
+    for spare in made[targets * each :]:
+        spare.remove()
+    return made[: targets * each]
 
 
 def _draw_versus(axes: Axes, splits: list[Split], target: int) -> list[Entry]:
@@ -87,18 +84,31 @@ def _draw_versus(axes: Axes, splits: list[Split], target: int) -> list[Entry]:
 
 
 def _draw_residuals(axes: Axes, splits: list[Split], target: int) -> None:
-    pairs = [(s.outputs[:, target], (s.data.y - s.outputs)[:, target]) for s in splits]
+    residuals = [split.data.y[:, target] - split.outputs[:, target] for split in splits]
+    # An extreme power of ten goes in the label: above the axis it would meet the title.
+    exponent = int(np.floor(np.log10(np.abs(padded_range(np.concatenate(residuals))).max())))
+    exponent = 0 if -2 <= exponent <= 3 else exponent
+    pairs = [
+        (split.outputs[:, target], errors / 10.0**exponent)
+        for split, errors in zip(splits, residuals, strict=True)
+    ]
     axes.axhline(0, color=INK, linestyle="--", linewidth=0.8, zorder=3)
     draw_points(axes, splits, pairs)
-    axes.set(xlabel="Predicted", ylabel="Residual, true − predicted")
+    unit = f" (×{power_of_ten(exponent)})" if exponent else ""
+    axes.set(xlabel="Predicted", ylabel=f"True − predicted{unit}")
     axes.locator_params(nbins=4)
 
 
 def _draw_curve(
     axes: Axes, splits: list[Split], line: Dimension, outputs: Floats, target: int
 ) -> Entry:
-    draw_points(axes, splits, [(line.place(s.data.x), s.data.y[:, target]) for s in splits])
+    pairs = [(line.place(split.data.x), split.data.y[:, target]) for split in splits]
+    draw_points(axes, splits, pairs)
     (curve,) = axes.plot(line.places, outputs[:, target], color=INK, linewidth=1.2, zorder=3)
+    # A curve that swings wildly between the rows leaves the panel, so as not to flatten them.
+    true = np.concatenate([y for _, y in pairs])
+    near = outputs[:, target].clip(*padded_range(true, 0.5))
+    axes.set_ylim(padded_range(np.concatenate([true, near]), 0.08))
     line.label(axes.xaxis)
     return curve, "Network"
 

@@ -20,6 +20,11 @@ class Names:
     def classes(self) -> list[str]:
         return self._distinct(map(str, self.schema.classes), "Class")
 
+    def class_in_legend(self, index: int) -> str:
+        """A bare number would not say what it is."""
+        is_text = isinstance(self.schema.classes[index], str | bool)
+        return self.classes[index] if is_text else f"Class {self.classes[index]}"
+
     @cached_property
     def targets(self) -> list[str]:
         return self._distinct(self.schema.targets, "Target")

@@ -6,6 +6,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
 
 from psorbf.output.figures.canvas import Canvas, text_width
 
@@ -103,4 +104,7 @@ def color_bar(axes: Axes, shades: ScalarMappable, label: str) -> None:
     figure, box = axes.figure.figure, axes.get_position()
     inch = 1 / figure.get_figwidth()
     strip = figure.add_axes((box.x1 + 0.1 * inch, box.y0, 0.13 * inch, box.height))
-    figure.colorbar(shades, cax=strip, label=label)
+    # A contour's bar would draw a tick past its range on the tip of its arrow.
+    low, high = shades.get_clim()
+    ticks = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high)
+    figure.colorbar(shades, cax=strip, label=label, ticks=[t for t in ticks if low <= t <= high])

@@ -7,18 +7,18 @@ from matplotlib.ticker import MaxNLocator
 from psorbf.networks.classes import decode
 from psorbf.output.figures.canvas import Canvas
 from psorbf.output.figures.names import Names
-from psorbf.output.figures.panels import Entry, legend_above, panels, room_for, save
+from psorbf.output.figures.panels import Entry, legend_above, legend_key, panels, room_for, save
 from psorbf.output.figures.splits import MOST_TARGETS, Split, marker_size, with_count
 from psorbf.output.figures.style import BLUE, INK, RED
 from psorbf.output.figures.ticks import name_ticks
 
-# More rows than this are a tangle in the file's order, so they are sorted by their true value.
-MOST_IN_FILE_ORDER = 400
+# Denser rows are a tangle in the file's order, so they are sorted by their true value.
+ROWS_PER_INCH = 45
 
 
 def draw_class_predictions(canvas: Canvas, splits: list[Split], names: Names) -> None:
     count = len(names.classes)
-    height = float(np.clip(0.15 * count, 1.6, 4))
+    height = float(np.clip(0.15 * count, 1.6, 4.6))
     all_axes = panels(canvas, [(1, height)] * len(splits), left=room_for(names.classes))
     for axes, split in zip(all_axes, splits, strict=True):
         shown = split.shown
@@ -27,15 +27,14 @@ def draw_class_predictions(canvas: Canvas, splits: list[Split], names: Names) ->
         right, size = predicted == true, marker_size(len(x))
         ends = np.column_stack([x - 0.5, x + 0.5]).ravel()
         (steps,) = axes.plot(ends, true.repeat(2), color=INK, linewidth=0.8, zorder=3)
-        (hits,) = axes.plot(x[right], true[right], "o", color=BLUE, ms=size + 0.5, mew=0, alpha=0.6)
-        (misses,) = axes.plot(
-            x[~right], predicted[~right], "x", color=RED, ms=size + 1, mew=size / 3.5
-        )
+        axes.plot(x[right], true[right], "o", color=BLUE, ms=size + 0.5, mew=0, alpha=0.6)
+        axes.plot(x[~right], predicted[~right], "x", color=RED, ms=size + 1, mew=size / 3.5)
         axes.set(title=f"{split.name}: {split.accuracy}", ylabel="Class", ylim=(-0.6, count - 0.4))
         name_ticks(axes.yaxis, names.classes)
         axes.grid(axis="y")
         _row_axis(axes, split, "Row, sorted by true class")
-    entries = [(steps, "True"), (hits, "Predicted, correct"), (misses, "Predicted, wrong")]
+    hit, miss = legend_key(BLUE, "o"), legend_key(RED, "x")
+    entries = [(steps, "True"), (hit, "Predicted, correct"), (miss, "Predicted, wrong")]
     legend_above(all_axes, entries)
     save(canvas, all_axes[0], "predictions")
 
@@ -45,8 +44,9 @@ def draw_value_predictions(canvas: Canvas, splits: list[Split], names: Names) ->
     if len(targets) == 1:
         all_axes = panels(canvas, [(1, 2.0)] * len(splits))
     else:
-        all_axes = panels(canvas, [(len(splits), 1.15)] * len(targets), 6.6, gap=(0.7, 0.8))
-    is_sorted = splits[0].rows > MOST_IN_FILE_ORDER
+        all_axes = panels(canvas, [(len(splits), 1.05)] * len(targets), 6.6, gap=(0.7, 0.72))
+    inches = all_axes[0].bbox.width / canvas.plots.dpi
+    is_sorted = max(split.rows for split in splits) > ROWS_PER_INCH * inches
     for index, axes in enumerate(all_axes):
         target, split = index // len(splits), splits[index % len(splits)]
         entries = _draw_values(axes, split, target, is_sorted)
@@ -56,7 +56,7 @@ def draw_value_predictions(canvas: Canvas, splits: list[Split], names: Names) ->
         else:
             axes.set_title(f"{targets[target]}\n{scores}", size=9)
             axes.locator_params(axis="y", nbins=4)
-        _row_axis(axes, split, "Row, sorted by true value" if is_sorted else "Row")
+        _row_axis(axes, split, "Row, by true value" if is_sorted else "Row")
         axes.xaxis.label.set_visible(len(targets) == 1 or target == len(targets) - 1)
     entries[1] = entries[1][0], with_count("Predicted", len(targets), len(names.targets), "targets")
     legend_above(all_axes, entries, lift=0.27 if len(targets) == 1 else 0.42)
@@ -71,9 +71,9 @@ def _draw_values(axes: Axes, split: Split, target: int, is_sorted: bool) -> list
     (predicted,) = axes.plot(x, split.outputs[order, target], color=RED, marker="o", ms=size)
     if is_sorted:
         truth.set(marker="", linewidth=1.2, zorder=3)
-        predicted.set(linestyle="", markeredgewidth=0, alpha=0.6)
-    else:
-        predicted.set(linestyle="--", linewidth=0.8, fillstyle="none", ms=size + 1, mew=0.8)
+        predicted.set(linestyle="", markeredgewidth=0, alpha=0.7)
+        return [(truth, "True"), (legend_key(RED, "o"), "Predicted")]
+    predicted.set(linestyle="--", linewidth=0.8, fillstyle="none", ms=size + 1, mew=0.8)
     return [(truth, "True"), (predicted, "Predicted")]
 
 

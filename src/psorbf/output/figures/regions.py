@@ -55,7 +55,7 @@ def draw_regions(
     entries: list[Entry] = []
     if count <= MOST_IN_LEGEND:
         entries = [
-            (legend_key(palette[n], _marker(n)), name) for n, name in enumerate(names.classes)
+            (legend_key(palette[n], _marker(n)), names.class_in_legend(n)) for n in range(count)
         ]
     for split in splits:
         fill = "full" if split is splits[0] else "none"
@@ -75,6 +75,8 @@ def _fill(axes: Axes, x: Floats, y: Floats, scores: Floats, palette: list[str]) 
         own = scores[..., index]
         lead = np.where(winners == index, own - second + 1e-12, own - first - 1e-12)
         axes.contourf(x, y, lead, levels=[0, lead.max()], colors=palette[index], alpha=0.18)
+        if len(palette) <= MOST_IN_LEGEND and lead.min() < 0:  # over the rows, which may be dense
+            axes.contour(x, y, lead, levels=[0], colors="#555555", linewidths=0.5, zorder=3)
 
 
 def _draw_rows(

@@ -30,19 +30,19 @@ def draw_roc(canvas: Canvas, model: Model, splits: list[Split], names: Names) ->
     if len(present) > len(PALETTE):
         named = sorted(present, key=areas.__getitem__)[:WORST_NAMED]
 
-    (axes,) = panels(canvas, [(1, SIDE)], SIDE, right=room_for(names.classes) + 1.5)
+    (axes,) = panels(canvas, [(1, SIDE)], SIDE, right=room_for(names.classes) + 2)
     entries: list[Entry] = []
     for place, index in enumerate(named):
         (line,) = axes.plot(*curves[index], DASHES[place % len(DASHES)], c=PALETTE[place], zorder=3)
-        entries.append((line, f"{names.classes[index]} (AUC {areas[index]:.3f})"))
+        entries.append((line, f"{names.class_in_legend(index)} (AUC {areas[index]:.3f})"))
     if others := [np.column_stack(curves[index]) for index in present if index not in named]:
         lines = axes.add_collection(LineCollection(others, colors="#bbbbbb", linewidths=0.7))
         entries.append((lines, f"{len(others)} classes with a higher AUC"))
     (chance,) = axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=0.9)
     legend_beside(axes, [*entries, (chance, "Chance")])
 
-    score = "AUC" if len(names.classes) == 2 else "one against the rest, mean AUC"
+    score = "AUC" if len(names.classes) == 2 else "each class against the rest, mean AUC"
     axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
     axes.set(xlabel="False positive rate", ylabel="True positive rate")
-    axes.set_title(f"{split.name}: {score} {split.metrics['auc']:.3f}")
+    axes.set_title(f"{split.name} ROC: {score} {split.metrics['auc']:.3f}")
     save(canvas, axes, "roc")

@@ -30,7 +30,9 @@ def draw_scan(canvas: Canvas, run: Survey, scan: Scan) -> None:
     band = axes.axvspan(*scan.bounds, color=BLUE, alpha=0.1, linewidth=0)
     (curve,) = axes.plot(scan.spread, scores, color=BLUE, marker=_marker(scores), markersize=3.5)
     chosen = axes.axvline(spread, color=RED, linestyle="--", linewidth=1)
-    title = f"Best spread {number(spread)}"
+    # Each unit of an evolved network has its own spread.
+    is_median = isinstance(run, Result) and run.model.kind == "evolved"
+    title = f"{'Median spread of the units' if is_median else 'Best spread'} {number(spread)}"
     if np.isfinite(score):
         star = _plotted(np.array([score]), objective)
         (chosen,) = axes.plot([spread], star, "*", color=RED, markersize=12, mec="white", mew=0.6)
@@ -70,7 +72,7 @@ def draw_convergence(canvas: Canvas, run: Result) -> None:
     last = max(max(map(len, histories)) - 1, 1)
     axes.set(title=f"{title}, {run.tuning.evaluations:,} evaluations", xlabel="Iteration")
     axes.set_xlim(-0.03 * last, 1.03 * last)
-    axes.xaxis.set_major_locator(MaxNLocator(7, integer=True, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     _score_axis(axes, np.concatenate(histories), objective, "Best ")
     save(canvas, axes, "convergence")
 
@@ -80,7 +82,7 @@ def _plotted(scores: Floats, objective: str) -> Floats:
 
 
 def _written(score: float, objective: str) -> str:
-    return percent(score) if objective == ACCURACY else number(score)
+    return percent(score) if objective == ACCURACY else number(score, keep_zeros=True)
 
 
 def _marker(scores: Floats) -> str:
@@ -90,12 +92,12 @@ def _marker(scores: Floats) -> str:
 def _score_axis(axes: Axes, scores: Floats, objective: str, prefix: str = "") -> None:
     axes.grid()
     axes.set_ylabel(prefix + objective + (" (%)" if objective == ACCURACY else ""))
-    if objective == ACCURACY:
-        # At least a point high, so that a trifling gain looks it, and with no tick past 100.
-        low, high = axes.dataLim.intervaly if np.isfinite(scores).any() else (0, 100)
-        pad = max(0.06 * (high - low), 0.5)
-        axes.set_ylim(low - pad, high + pad)
-        ticks = axes.get_yticks()
-        axes.set_yticks(ticks[(ticks >= max(low - pad, 0)) & (ticks <= min(high + pad, 100))])
-    elif spans_decades(scores):
+    if objective != ACCURACY and spans_decades(scores):
         log_axis(axes.yaxis)
+    elif np.isfinite(scores).any():
+        low, high = axes.dataLim.intervaly
+        # A hundredth of the score at least, so that a trifling gain looks trifling.
+        pad = max(0.06 * (high - low), 0.005 * abs(high)) or 0.5
+        ceiling = 100 + 0.06 * max(high - low, 1) if objective == ACCURACY else np.inf
+        axes.set_ylim(low - pad, min(high + pad, ceiling))
+        axes.locator_params(axis="y", nbins=6, steps=[1, 2, 5, 10])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.markers import CARETUPBASE
 
 from psorbf.arrays import Floats, Ints
 from psorbf.experiment.run import Result
@@ -18,7 +19,7 @@ from psorbf.workers import Workers
 
 MOST_CATEGORIES = 40
 MOST_CENTERS = 200
-BOLD_CENTERS = 60
+MOST_RINGS = 60
 GRID_RESPONSES = 10**7  # about 0.15 s
 CURVE_POINTS, FINEST_SIDE, COARSEST_SIDE = 600, 140, 40
 JITTER = 0.3
@@ -111,15 +112,16 @@ def center_places(run: Result, space: list[Dimension]) -> list[Floats]:
 
 
 def draw_centers(axes: Axes, run: Result, space: list[Dimension]) -> Entry:
-    """Rings in a plane and ticks along a line, so that neither covers the data."""
+    """Rings or fine crosses in a plane, and wedges under a line: none covers the data."""
     places = center_places(run, space)
     count = len(places[0])
-    shown, is_bold = thinned(count, MOST_CENTERS), count <= BOLD_CENTERS
+    shown = thinned(count, MOST_CENTERS)
     (marks,) = axes.plot(places[0][shown], np.zeros(len(shown)), "o", scalex=False, scaley=False)
-    marks.set(color=INK, markeredgewidth=0.9 if is_bold else 0.45)
     if len(space) == 1:
-        marks.set(marker="|", markersize=14, transform=axes.get_xaxis_transform())
+        marks.set(marker=CARETUPBASE, markersize=7, transform=axes.get_xaxis_transform())
+    elif count <= MOST_RINGS:
+        marks.set(ydata=places[1], fillstyle="none", markersize=8, markeredgewidth=0.9)
     else:
-        marks.set(ydata=places[1][shown], fillstyle="none", markersize=8 if is_bold else 5.5)
-    marks.set_zorder(4)
+        marks.set(ydata=places[1][shown], marker="+", markersize=5, markeredgewidth=0.6)
+    marks.set(color=INK, zorder=4)
     return marks, with_count("Centres", len(shown), count, "shown")

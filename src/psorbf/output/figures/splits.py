@@ -51,7 +51,7 @@ class Split:
         return f"R² {r2:.4f}" if r2 >= 0 else f"R² {number(r2, 3)}"
 
     def rmse(self, target: int) -> str:
-        return f"RMSE {number(self.target_metrics(target)['rmse'], 3)}"
+        return f"RMSE {number(self.target_metrics(target)['rmse'], 3, keep_zeros=True)}"
 
 
 def splits_of(run: Result) -> list[Split]:

@@ -19,6 +19,7 @@ FONT_SIZE = 9
 STYLE: dict[str, Any] = {
     "font.size": FONT_SIZE,
     "text.parse_math": False,
+    "text.hinting": "no_hinting",  # quicker, and true to shape when a page scales the figure
     "axes.titlesize": 10,
     "axes.titley": 1.0,  # an automatic height would lay out every tick once more
     "axes.labelsize": 10,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axis import Axis
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
+from matplotlib.ticker import MaxNLocator, NullLocator
 
 from psorbf.arrays import Floats
 from psorbf.output.figures.panels import room_for
@@ -15,20 +15,26 @@ LINE = 0.14  # inches that a line of text needs
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
-def number(value: float, digits: int = 4) -> str:
+def number(value: float, digits: int = 4, *, keep_zeros: bool = False) -> str:
     if not math.isfinite(value):
         return "n/a"
-    mantissa, _, exponent = f"{value:.{digits}g}".partition("e")
+    mantissa, _, exponent = f"{value:{'#' * keep_zeros}.{digits}g}".partition("e")
     if exponent and 0 < int(exponent) < 6:
         mantissa = f"{value:.0f}"
     elif exponent:
-        power = "10" + str(int(exponent)).translate(SUPERSCRIPTS)
+        power = power_of_ten(int(exponent))
         mantissa = power if mantissa == "1" else f"{mantissa}×{power}"
-    return mantissa.replace("-", "−")
+    return mantissa.removesuffix(".").replace("-", "−")
+
+
+def power_of_ten(exponent: int) -> str:
+    return "10" + str(exponent).translate(SUPERSCRIPTS)
 
 
 def percent(share: float) -> str:
-    return f"{share:.1%}".replace("100.0", "100") if math.isfinite(share) else "n/a"
+    if not math.isfinite(share):
+        return "n/a"
+    return "100%" if share == 1 else f"{share:.1%}"
 
 
 def spans_decades(values: Floats) -> bool:
@@ -51,7 +57,7 @@ def name_ticks(axis: Axis, names: Sequence[str]) -> None:
     axes = axis.axes
     pixels = axes.bbox.width if axis is axes.xaxis else axes.bbox.height
     inches_each = pixels / axes.figure.dpi / np.ptp(axis.get_view_interval())
-    step = math.ceil(LINE / inches_each)
+    step = 1 if inches_each >= LINE else math.ceil(2 * LINE / inches_each)
     axis.set_ticks(range(0, len(names), step), names[::step])
     spacing = step * inches_each
     if axis is axes.xaxis and room_for(names) + 0.04 > spacing:
@@ -68,8 +74,11 @@ def log_axis(axis: Axis) -> None:
     (axes.set_xscale if is_x else axes.set_yscale)("log")
     low, high = axes.get_xlim() if is_x else axes.get_ylim()
     axis.set_minor_locator(NullLocator())
-    axis.set_ticks(_log_ticks(low, high))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: number(value, 6)))
+    ticks = _log_ticks(low, high)
+    labels = [number(tick, 6) for tick in ticks]
+    if high >= 1000 * low and (low < 1e-4 or high > 1e5):  # one notation for the whole axis
+        labels = [power_of_ten(round(math.log10(tick))) for tick in ticks]
+    axis.set_ticks(ticks, labels)
 
 
 def _log_ticks(low: float, high: float) -> Floats:

@@ -22,12 +22,12 @@ from psorbf.output.figures.panels import (
 from psorbf.output.figures.space import Dimension, grid_outputs, outputs_at
 from psorbf.output.figures.splits import Split, marker_size, with_count
 from psorbf.output.figures.style import BLUE, DASHES, GREY, INK, colors
-from psorbf.output.figures.ticks import name_ticks
+from psorbf.output.figures.ticks import name_ticks, number
 
 MOST_OUTPUTS = 6
 MOST_INPUTS = 24
 MOST_IN_LEGEND = 30
-# Units that cancel each other can be this many times the fit before they need their own panel.
+# Units get their own panel once they, or the way to zero, are this many times the data's range.
 DWARFING = 4
 
 
@@ -65,13 +65,11 @@ def _draw_contributions(
     labels = labels[-truth.shape[1] :][:MOST_OUTPUTS]  # two classes have only the second's
     fit, bias = grid_outputs(model, [line]), model.network.bias
     parts = np.array([grid_outputs(unit, [line]) for unit in single_units(model)])
-    reach = np.abs(parts).max(axis=(0, 1))
-    apart = bool(
-        (np.maximum(reach, np.abs(truth).max(axis=0)) > DWARFING * np.ptp(truth, axis=0)).any()
-    )
+    reach = np.maximum(np.abs(parts).max(axis=(0, 1)), np.abs(truth).max(axis=0))
+    apart = bool((reach > DWARFING * np.ptp(truth, axis=0)).any())
 
     rows = [(1, 2.0 if apart or len(labels) > 1 else 3.3)] * len(labels) * (1 + apart)
-    all_axes = panels(canvas, rows, 5, gap=(0, 0.55), right=2.5)
+    all_axes = panels(canvas, rows, 5, gap=(0, 0.8 if apart else 0.6), right=2.5)
     x, shown = line.place(train.data.x), train.shown
     for output, label in enumerate(labels):
         whole, units = all_axes[(1 + apart) * output], all_axes[(1 + apart) * output + apart]
@@ -80,12 +78,11 @@ def _draw_contributions(
             x[shown], truth[shown, output], "o", color=GREY, ms=size, fillstyle="none", mew=0.7
         )
         (curve,) = whole.plot(line.places, fit[:, output], color=INK, zorder=3)
-        level = units.axhline(bias[output], color=GREY, linewidth=0.8)
-        entries: list[Entry] = [
-            (legend_key(GREY, "o", "none"), train.label),
-            (curve, "Network"),
-            (level, "Bias"),
-        ]
+        entries: list[Entry] = [(legend_key(GREY, "o", "none"), train.label), (curve, "Network")]
+        if apart:
+            units.set_title(f"The units, to which a bias of {number(bias[output])} is added")
+        else:
+            entries.append((units.axhline(bias[output], color=GREY, linewidth=0.8), "Bias"))
         for index, color in enumerate(colors(len(parts))):
             dash = DASHES[1 + index % (len(DASHES) - 1)]
             (part,) = units.plot(line.places, parts[index, :, output], dash, color=color, lw=1.2)
@@ -114,7 +111,7 @@ def _draw_profiles(canvas: Canvas, run: Result, train: Split, names: Names) -> N
     ]
 
     units, height = np.arange(len(places)), float(np.clip(0.26 * len(places), 0.8, 4))
-    gap = (0.3, 1.0 + room_for(labels))
+    gap = (0.3, 0.6 + 0.7 * room_for(labels))
     centers, spreads, sizes = panels(
         canvas, [(1, height), (2, height)], 5.2, gap, left=room_for(labels)
     )
