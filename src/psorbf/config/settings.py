@@ -85,6 +85,7 @@ class Evolved(Section):
     max_neurons: Count = 8
     weights: Literal["solve", "search"] = "solve"
     polish: bool = True
+    weight_bounds: Annotated[tuple[Real, Real], AfterValidator(_rising)] | Auto = "auto"
 
 
 class SwarmSettings(Section):

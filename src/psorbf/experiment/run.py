@@ -53,6 +53,10 @@ class Result(Survey):
     metrics: dict[str, Metrics | None]  # train, cv and test
 
     @property
+    def notes(self) -> tuple[str, ...]:
+        return super().notes + self.fitted.notes
+
+    @property
     def relevance(self) -> Floats | None:
         """(features,), summing to 1, if the network learns it."""
         if self.fitted.relevance is None:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from psorbf.arrays import Floats
+from psorbf.config.settings import Settings
 from psorbf.experiment.prepare import with_other_folds
 from psorbf.experiment.scan import Scan, no_candidate_fits
 from psorbf.experiment.seeds import Use, generator
@@ -87,7 +88,7 @@ def tune(trainer: Trainer, scan: Scan | None) -> Tuning:
     else:
         bounds = trainer.scan_range() if settings.bounds == "auto" else settings.bounds
     box = Box(*trainer.box(bounds))
-    plan = make_plan(settings, trainer.swarm_size, trainer.iterations, trainer.patience)
+    plan = make_plan(_for_swarm(trainer), trainer.swarm_size, trainer.iterations, trainer.patience)
     start = trainer.position_at(scan.spread[scan.best]) if scan else None
 
     # Only the first search starts from the scan's best, so that the others are independent.
@@ -151,7 +152,40 @@ def _search(ledger: _Ledger, box: Box, plan: Plan, number: int, start: Floats | 
 
     progress("Searching", number * plan.evaluations, total)
     rng = generator(settings.seed, Use.SEARCH, number)
-    return search(ledger, box, settings, plan, rng, start, show)
+    optimum = search(ledger, box, _for_swarm(ledger.trainer), plan, rng, start, show)
+    return _polished(ledger, box, optimum)
+
+
+def _for_swarm(trainer: Trainer) -> Settings:
+    """The settings, with up to half of `max_evaluations` kept back for the polish."""
+    settings = trainer.context.settings
+    if settings.max_evaluations is None:
+        return settings
+    kept = min(trainer.polish_evaluations, settings.max_evaluations // 2)
+    return settings.model_copy(update={"max_evaluations": settings.max_evaluations - kept})
+
+
+def _polished(ledger: _Ledger, box: Box, optimum: Optimum) -> Optimum:
+    """The polish is the history's last entry. Its point is kept only if it scores better."""
+    trainer, limit = ledger.trainer, ledger.trainer.context.settings.max_evaluations
+    budget = trainer.polish_evaluations
+    if limit is not None:
+        budget = min(budget, limit - optimum.evaluations)
+    if not budget or optimum.stopped == "tolerance" or not np.isfinite(optimum.fun):
+        return optimum
+    # One evaluation is left for scoring the outcome.
+    position, spent = trainer.polish(optimum.x, box.lower, box.upper, budget - 1)
+    if not spent:
+        return optimum
+    error, evaluations = ledger.error_at(position), optimum.evaluations + spent + 1
+    if error < optimum.fun:
+        optimum = replace(optimum, x=position, fun=error)
+    return replace(
+        optimum,
+        evaluations=evaluations,
+        history=[*optimum.history, optimum.fun],
+        history_evaluations=[*optimum.history_evaluations, evaluations],
+    )
 
 
 def _settle(ledger: _Ledger, optima: list[Optimum]) -> tuple[Floats, float]:

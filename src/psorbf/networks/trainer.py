@@ -30,6 +30,7 @@ class Fitted:
     center_rows: Ints | None = None  # the training rows chosen as centres, in order
     relevance: Floats | None = None  # (inputs,), summing to 1
     details: dict[str, Any] = field(default_factory=dict)  # for the report's `network`
+    notes: tuple[str, ...] = ()  # advice for the user
 
 
 class Trainer(ABC):
@@ -46,6 +47,8 @@ class Trainer(ABC):
 
     # The name of the error, if the swarm does not simply optimise `Scores.score`.
     objective: str | None = None
+    # The most that `polish` may spend after each search.
+    polish_evaluations = 0
 
     def __init__(self, problem: Problem, context: Context) -> None:
         self.problem, self.context = problem, context
@@ -85,6 +88,12 @@ class Trainer(ABC):
     @abstractmethod
     def evaluate(self, positions: Floats) -> Scores:
         """Score (candidates, dimensions). A candidate that cannot be fitted gets NaN."""
+
+    def polish(
+        self, position: Floats, lower: Floats, upper: Floats, budget: int
+    ) -> tuple[Floats, int]:
+        """Refine a search's best point within its box. Also gives the evaluations spent."""
+        return position, 0
 
     def settle(self, positions: Floats, errors: Floats) -> Floats:
         """The one position that stands for several restarts: that of the median spread."""

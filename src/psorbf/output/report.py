@@ -9,6 +9,7 @@ from psorbf.config.sources import as_stored
 from psorbf.experiment.run import Result, Survey
 from psorbf.experiment.tuning import Restart
 from psorbf.output.files import plain
+from psorbf.output.formula import written_out
 
 REPORT_FORMAT = 1
 REPORT_NAME = "report.json"
@@ -88,4 +89,5 @@ def _network(run: Result) -> Report:
         "center_rows": None if rows is None else run.train.rows[rows],
         "relevance": None if relevance is None else dict(zip(names, relevance, strict=True)),
         **run.fitted.details,
+        **(written_out(run.model) if run.model.kind == "evolved" else {}),
     }

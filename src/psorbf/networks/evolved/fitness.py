@@ -1,0 +1,87 @@
+"""The two ways to find the output weights, each with its fitness for a whole swarm."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from psorbf.arrays import Floats
+from psorbf.networks.evolved.particle import Parts
+from psorbf.networks.evolved.ridge import Ridge
+from psorbf.networks.evolved.validation import CrossValidation
+from psorbf.networks.problem import Problem, Scores
+
+# A unit must lower the error by about this share, divided by the number of rows.
+UNIT_PRICE = 1.0
+
+
+class Fitness(ABC):
+    """Each method takes a swarm with its responses, (particles, units, rows), zero if closed."""
+
+    name: ClassVar[str]
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+
+    @abstractmethod
+    def weights(self, swarm: Parts, responses: Floats) -> Floats:
+        """(particles, units + 1, outputs), the bias last."""
+
+    @abstractmethod
+    def outputs(self, swarm: Parts, responses: Floats) -> Floats:
+        """The outputs that are scored: (particles, repeats, rows, outputs)."""
+
+    @abstractmethod
+    def evaluate(self, swarm: Parts, responses: Floats) -> Scores:
+        """The error is in the target's own units."""
+
+    def _scores(self, outputs: Floats, row_shares: Floats, price: Floats | float) -> Scores:
+        def mean(row_errors: Floats) -> Floats:
+            return row_errors.reshape(len(outputs), -1) @ row_shares.ravel()
+
+        mse = mean(self.problem.squared_errors(outputs))
+        if self.problem.labels is None:
+            return Scores(mse * price, np.sqrt(mse))
+        return Scores(mse * price, 1 - mean(self.problem.row_errors(outputs)))
+
+
+class SearchedWeights(Fitness):
+    """The paper's: the particle holds the weights, and the fitness is eq. E3."""
+
+    name = "training MSE"
+
+    def weights(self, swarm: Parts, responses: Floats) -> Floats:
+        return swarm.weights
+
+    def outputs(self, swarm: Parts, responses: Floats) -> Floats:
+        return (responses.mT @ swarm.weights[:, :-1] + swarm.weights[:, -1:])[:, None]
+
+    def evaluate(self, swarm: Parts, responses: Floats) -> Scores:
+        row_shares = self.problem.row_weights / self.problem.rows
+        return self._scores(self.outputs(swarm, responses), row_shares, price=1)
+
+
+class SolvedWeights(Fitness):
+    """Ridge weights, judged by cross-validation with a price on each unit (eq. E7)."""
+
+    name = "penalised CV MSE"
+
+    def weights(self, swarm: Parts, responses: Floats) -> Floats:
+        solution = self._ridge.solve(responses)
+        return np.concatenate([solution.weights, solution.bias], axis=1)
+
+    def outputs(self, swarm: Parts, responses: Floats) -> Floats:
+        return self._validation.held_out(responses, self._ridge.solve(responses).ridge)
+
+    def evaluate(self, swarm: Parts, responses: Floats) -> Scores:
+        price = 1 + UNIT_PRICE * swarm.is_open.sum(axis=1) / self.problem.rows
+        return self._scores(self.outputs(swarm, responses), self.problem.row_shares, price)
+
+    @cached_property
+    def _ridge(self) -> Ridge:
+        return Ridge(self.problem.targets, self.problem.row_weights)
+
+    @cached_property
+    def _validation(self) -> CrossValidation:
+        return CrossValidation(self.problem)
