@@ -12,8 +12,8 @@ from psorbf.networks.evolved.ridge import Ridge
 from psorbf.networks.evolved.validation import CrossValidation
 from psorbf.networks.problem import Problem, Scores
 
-# A unit must lower the error by about this share, divided by the number of rows.
-UNIT_PRICE = 1.0
+# What the widest unit costs, in parts per target value: Akaike's price of one weight.
+LEAST_PRICE = 2.0
 
 
 class Fitness(ABC):
@@ -21,8 +21,9 @@ class Fitness(ABC):
 
     name: ClassVar[str]
 
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
+    def __init__(self, problem: Problem, whole: Problem) -> None:
+        """`problem` is the part of the `whole` that is scored."""
+        self.problem, self._whole = problem, whole
 
     @abstractmethod
     def weights(self, swarm: Parts, responses: Floats) -> Floats:
@@ -75,8 +76,15 @@ class SolvedWeights(Fitness):
         return self._validation.held_out(responses, self._ridge.solve(responses).ridge)
 
     def evaluate(self, swarm: Parts, responses: Floats) -> Scores:
-        price = 1 + UNIT_PRICE * swarm.is_open.sum(axis=1) / self.problem.rows
-        return self._scores(self.outputs(swarm, responses), self.problem.row_shares, price)
+        held_out = self.outputs(swarm, responses)
+        return self._scores(held_out, self.problem.row_shares, self._price(swarm))
+
+    def _price(self, swarm: Parts) -> Floats:
+        """Narrow units cost more: they have more places to choose from, so more noise to fit."""
+        whole = self._whole
+        narrowness = np.logaddexp(0, 2 * (np.log(whole.typical_distance) - swarm.log_spreads))
+        each = LEAST_PRICE + whole.x.shape[1] * narrowness
+        return 1 + (each * swarm.is_open).sum(axis=1) / whole.targets.size
 
     @cached_property
     def _ridge(self) -> Ridge:

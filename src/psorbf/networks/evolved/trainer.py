@@ -1,5 +1,6 @@
 """The paper's network: the swarm finds the number of units, their centres and their widths."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
@@ -10,7 +11,7 @@ from psorbf.arrays import Floats
 from psorbf.config.settings import Settings
 from psorbf.errors import UserError
 from psorbf.networks.evolved.clusters import cluster_centers
-from psorbf.networks.evolved.fitness import Fitness, SearchedWeights, SolvedWeights
+from psorbf.networks.evolved.fitness import SearchedWeights, SolvedWeights
 from psorbf.networks.evolved.hidden import HiddenLayer
 from psorbf.networks.evolved.particle import Layout, Parts
 from psorbf.networks.evolved.polish import Polisher
@@ -44,9 +45,9 @@ class EvolvedTrainer(Trainer):
         self._priority = rows_by_priority(problem, SEARCH_ROWS // 4, context.rng)
         self._sample = sampled(problem, np.sort(self._priority[:SEARCH_ROWS]))
         self._hidden = HiddenLayer(self._sample.x)
-        self._solver = SolvedWeights(self._sample)
+        self._solver = SolvedWeights(self._sample, problem)
         is_solved = settings.weights == "solve"
-        self._fitness = self._solver if is_solved else SearchedWeights(self._sample)
+        self._fitness = self._solver if is_solved else SearchedWeights(self._sample, problem)
         searched_outputs = 0 if is_solved else problem.targets.shape[1]
         self.layout = Layout(settings.max_neurons, problem.x.shape[1], searched_outputs)
         self.objective = self._fitness.name
@@ -80,11 +81,13 @@ class EvolvedTrainer(Trainer):
         return {"spread": float(np.median(spreads)), "neurons": len(spreads)}
 
     def scan(self, spreads: Floats) -> Scores:
-        positions = np.array([self.position_at(spread) for spread in spreads])
-        return self._evaluate(self._solver, positions)
+        def score(swarm: Parts, responses: Floats) -> Scores:
+            return self._sample.score(self._solver.outputs(swarm, responses))
+
+        return self._in_blocks(score, np.array([self.position_at(spread) for spread in spreads]))
 
     def evaluate(self, positions: Floats) -> Scores:
-        return self._evaluate(self._fitness, positions)
+        return self._in_blocks(self._fitness.evaluate, positions)
 
     def polish(
         self, position: Floats, lower: Floats, upper: Floats, budget: int
@@ -113,7 +116,7 @@ class EvolvedTrainer(Trainer):
         x, swarm = self.problem.x, self.layout.parts(position[None])
         layers = (HiddenLayer(x[block]) for block in blocks(len(x), BLOCK_CELLS // x.shape[1]))
         responses = np.concatenate([_responses(layer, swarm) for layer in layers], axis=-1)
-        fitness = type(self._fitness)(self.problem)
+        fitness = type(self._fitness)(self.problem, self.problem)
         weights, is_open = fitness.weights(swarm, responses)[0], swarm.is_open[0]
         spreads = np.exp(swarm.log_spreads[0, is_open])
         units = Units(swarm.centers[0, is_open], spreads, weights[:-1][is_open])
@@ -144,14 +147,14 @@ class EvolvedTrainer(Trainer):
             parts = replace(parts, weights=weights[0])
         return parts.position()
 
-    def _evaluate(self, fitness: Fitness, positions: Floats) -> Scores:
-        def score(block: slice) -> Scores:
+    def _in_blocks(self, score: Callable[[Parts, Floats], Scores], positions: Floats) -> Scores:
+        def task(block: slice) -> Scores:
             swarm = self.layout.parts(positions[block])
-            return fitness.evaluate(swarm, _responses(self._hidden, swarm))
+            return score(swarm, _responses(self._hidden, swarm))
 
         sample = self._sample
         cells = sample.rows * self.layout.units + sample.targets.size * len(sample.folds)
-        scored = self.context.workers.map(score, blocks(len(positions), BLOCK_CELLS // cells))
+        scored = self.context.workers.map(task, blocks(len(positions), BLOCK_CELLS // cells))
         return Scores(
             np.concatenate([each.error for each in scored]),
             np.concatenate([each.score for each in scored]),
