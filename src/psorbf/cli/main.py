@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from psorbf import __version__
-from psorbf.cli import init, predict, study, train
+from psorbf.cli import export, init, predict, study, train
 from psorbf.errors import UserError
 
 USER_FAULT, INTERRUPTED = 2, 130
@@ -28,6 +28,7 @@ for _command in (
     init.init,
     study.compare,
     study.summarize,
+    export.export,
 ):
     app.command()(_command)
 

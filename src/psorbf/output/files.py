@@ -44,6 +44,11 @@ def write_bytes(path: Path, content: bytes) -> None:
         stream.write(content)
 
 
+def check_not_an_input(output: Path, *inputs: Path) -> None:
+    if output.exists() and any(file.exists() and output.samefile(file) for file in inputs):
+        raise UserError(f"--output {output} would overwrite an input. Choose another name.")
+
+
 def unused(path: Path) -> Path:
     """`path`, or else the first that is free of the same with _2, _3 and so on."""
     others = (path.with_stem(f"{path.stem}_{number}") for number in itertools.count(2))

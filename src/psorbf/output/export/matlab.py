@@ -1,0 +1,124 @@
+"""A `.mat` file of the model's arrays, and beside it the function that predicts from them."""
+
+import re
+import zlib
+from collections.abc import Iterable
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.io import savemat
+
+from psorbf.data.dataset import Label
+from psorbf.data.words import GAPS_IN_CATEGORIES, meaning
+from psorbf.errors import UserError
+from psorbf.model import Model
+from psorbf.networks.network import Units
+from psorbf.output.files import whole_file
+
+LONGEST_STEM = 40  # MATLAB's names have at most 63 characters
+
+
+def write_matlab(model: Model, path: Path) -> str:
+    name = function_name(path)
+    script, code = path.with_name(f"{name}.m"), _code(name, path)
+    _check_replaceable(script, code)
+    # Nested, so that neither file appears if the other cannot be written.
+    with whole_file(script) as code_stream:
+        code_stream.write(code)
+        with whole_file(path) as stream:
+            savemat(stream, _variables(model), oned_as="row")
+    results = "[predicted, probabilities]" if model.schema.classes else "predicted"
+    return (
+        f"Wrote {path} and {script}. Keep them together, and in MATLAB or Octave run\n"
+        f"{results} = {name}(X);"
+    )
+
+
+def function_name(path: Path) -> str:
+    """The prefix keeps it from being a keyword or hiding one of MATLAB's own functions."""
+    stem = "_".join(re.findall("[A-Za-z0-9_]+", path.stem))[:LONGEST_STEM]
+    if stem != path.stem:
+        # Two names in Chinese, say, must not end as the same function.
+        stem = f"{stem}_{zlib.crc32(_utf8(path.stem)):08x}".lstrip("_")
+    return f"predict_{stem}"
+
+
+def _code(name: str, path: Path) -> bytes:
+    template = (files("psorbf.output.export") / "template.m").read_text("ascii")
+    file_bytes = " ".join(map(str, _utf8(path.name)))
+    return template.replace("FUNCTION_NAME", name).replace("FILE_BYTES", file_bytes).encode()
+
+
+def _check_replaceable(script: Path, code: bytes) -> None:
+    try:
+        is_ours = script.read_bytes().splitlines() == code.splitlines()
+    except OSError:
+        is_ours = not script.exists()
+    if not is_ours:
+        raise UserError(
+            f"{script} already exists, and differs from the function that would replace it. "
+            "Move or delete it, or give --output another name."
+        )
+
+
+def _variables(model: Model) -> dict[str, Any]:
+    """Indices count from 1, so a numeric input's category is 0."""
+    schema, encoder = model.schema, model.encoder
+    return {
+        "kind": model.kind,
+        "features": _texts(schema.feature_names),
+        "targets": _texts(schema.targets),
+        "classes": _classes(schema.classes),
+        "categories": _cell(_texts(feature.categories) for feature in schema.features),
+        "category_numbers": _cell(
+            np.array([meaning(category)[1] for category in feature.categories])
+            for feature in schema.features
+        ),
+        "gaps": _texts(["", *sorted(GAPS_IN_CATEGORIES)]),
+        "source": encoder.source + 1.0,
+        "category": encoder.category + 1.0,
+        "fill": encoder.fill + ~encoder.is_numeric,
+        "offset": encoder.scaler.offset,
+        "scale": encoder.scaler.scale,
+        "groups": _cell(map(_group, model.network.groups)),
+        "bias": model.network.bias,
+        "sharpness": float(model.sharpness),
+    }
+
+
+def _group(units: Units) -> dict[str, Any]:
+    metric, nothing = units.metric, np.empty((0, 0))
+    fields = {
+        "centers": units.centers,
+        "spreads": units.spreads,
+        "weights": units.weights,
+        "shape": units.shape,
+        "bends": metric.bends if metric else nothing,
+        "turns": metric.turns if metric else nothing,
+        "scale": metric.scale if metric else np.ones(units.centers.shape[1]),
+        "mix": metric.mix if metric and metric.mix is not None else nothing,
+    }
+    # One integer or single among MATLAB's operands would make the whole result one.
+    return {name: np.asarray(values, np.float64) for name, values in fields.items()}
+
+
+def _classes(labels: tuple[Label, ...]) -> NDArray[Any]:
+    if any(isinstance(label, str) or float(label) != label for label in labels):
+        return _texts(map(str, labels))
+    return np.array(labels, bool if labels and isinstance(labels[0], bool) else np.float64)
+
+
+def _texts(texts: Iterable[str]) -> NDArray[Any]:
+    """As bytes, because MATLAB and Octave read a `.mat` file's characters differently."""
+    return _cell(np.frombuffer(_utf8(text), np.uint8) for text in texts)
+
+
+def _utf8(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")
+
+
+def _cell(items: Iterable[Any]) -> NDArray[Any]:
+    return np.fromiter(items, object)

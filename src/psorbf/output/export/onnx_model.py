@@ -1,0 +1,136 @@
+"""The model as an ONNX graph in float64, step for step as `Model` computes it."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from onnx import ModelProto, TensorProto, ValueInfoProto, helper
+
+from psorbf import __version__
+from psorbf.data.dataset import Feature
+from psorbf.data.words import is_bare_number, meaning, tidy
+from psorbf.errors import UserError
+from psorbf.model import Model
+from psorbf.networks.network import FARTHEST, Metric, Units
+from psorbf.output.export.onnx_graph import Graph, Value
+from psorbf.output.files import write_bytes
+
+# Old enough for the runtimes in use, whichever onnx package writes the file.
+OPSET, IR_VERSION = 17, 8
+MOST_BYTES = 2**31 - 2**20  # protobuf's limit
+INPUT, PREDICTED, PROBABILITIES, ROWS = "features", "predicted", "probabilities", "rows"
+
+
+def write_onnx(model: Model, path: Path) -> str:
+    write_bytes(path, _onnx_model(model).SerializeToString())
+    message = f"Wrote {path}. Its input '{INPUT}' takes unscaled float64 rows."
+    if any(feature.categories for feature in model.schema.features):
+        message += " Pass each category as its code, which is in the metadata under 'categories'."
+    return message
+
+
+def category_codes(feature: Feature) -> dict[str, float]:
+    """Categories that are all numbers stand for themselves; others are counted from 0."""
+    numbers = {category: meaning(category)[1] for category in feature.categories}
+    if all(is_bare_number(text) and math.isfinite(value) for text, value in numbers.items()):
+        return {text: tidy(value) for text, value in numbers.items()}
+    return {category: code for code, category in enumerate(feature.categories)}
+
+
+def _onnx_model(model: Model) -> ModelProto:
+    graph, schema = Graph(), model.schema
+    inputs = _inputs(graph, model)
+    total: Any = model.network.bias
+    for group in model.network.groups:
+        outputs = graph.op("MatMul", _responses(graph, group, inputs), group.weights)
+        total = graph.op("Add", total, outputs)
+    results = (_classes if schema.classes else _values)(graph, model, total)
+    if sum(len(constant.raw_data) for constant in graph.constants) > MOST_BYTES:
+        raise UserError("The model is past ONNX's limit of 2 GB. Lower `adaptive.max_centers`.")
+
+    features = _declare(INPUT, len(schema.features))
+    onnx_model = helper.make_model(
+        helper.make_graph(graph.nodes, model.kind, [features], results, graph.constants),
+        opset_imports=[helper.make_opsetid("", OPSET)],
+        ir_version=IR_VERSION,
+        producer_name="psorbf",
+        producer_version=__version__,
+    )
+    about = {
+        "features": schema.feature_names,
+        "categories": {f.name: category_codes(f) for f in schema.features if f.categories},
+        "targets": schema.targets,
+        "classes": schema.classes,
+    }
+    helper.set_model_props(onnx_model, {key: json.dumps(value) for key, value in about.items()})
+    return onnx_model
+
+
+def _inputs(graph: Graph, model: Model) -> Value:
+    """`Encoder.apply`, with each category known by its code."""
+    encoder = model.encoder
+    fill, indicated = encoder.fill.copy(), np.zeros(len(encoder.fill))
+    codes = [list(category_codes(feature).values()) for feature in model.schema.features]
+    for at in np.flatnonzero(~encoder.is_numeric):
+        known = codes[encoder.source[at]]
+        fill[at], indicated[at] = known[int(fill[at])], known[encoder.category[at]]
+    x = graph.op("Gather", INPUT, encoder.source, axis=1)
+    x = graph.op("Where", graph.op("IsNaN", x), fill, x)
+    if not encoder.is_numeric.all():
+        indicators = graph.op("Cast", graph.op("Equal", x, indicated), to=TensorProto.DOUBLE)
+        x = graph.op("Where", encoder.is_numeric, x, indicators)
+    return graph.op("Div", graph.op("Sub", x, encoder.scaler.offset), encoder.scaler.scale)
+
+
+def _measured(graph: Graph, metric: Metric, x: Value) -> Value:
+    bent = x
+    for bend, turn in zip(metric.bends, metric.turns, strict=True):
+        beyond = graph.op("Max", graph.op("Sub", x, bend), 0.0)
+        bent = graph.op("Add", bent, graph.op("Mul", beyond, turn))
+    if metric.mix is None:
+        return graph.op("Mul", bent, metric.scale)
+    return graph.op("MatMul", bent, metric.scale[:, None] * metric.mix)
+
+
+def _responses(graph: Graph, units: Units, x: Value) -> Value:
+    x = graph.op("Sub", _measured(graph, units.metric, x) if units.metric else x, units.origin)
+    lifted = graph.op("Concat", x, graph.op("ReduceSumSquare", x, axes=[1]), axis=1)
+    # The last row of the lifted centres meets a column of ones, so it is simply added.
+    squares = graph.op("MatMul", lifted, units.lifted_centers[:-1])
+    squares = graph.op("Add", squares, units.lifted_centers[-1])
+    exponent = graph.op("Clip", squares, 0.0, FARTHEST ** (2 / units.shape))
+    if units.shape != 2:
+        exponent = graph.op("Pow", exponent, units.shape / 2)
+    return graph.op("Exp", graph.op("Neg", exponent))
+
+
+def _values(graph: Graph, model: Model, outputs: Value) -> list[ValueInfoProto]:
+    targets = len(model.schema.targets)
+    if targets == 1:
+        return [_declare(graph.op("Squeeze", outputs, [1], name=PREDICTED))]
+    return [_declare(graph.op("Identity", outputs, name=PREDICTED), targets)]
+
+
+def _classes(graph: Graph, model: Model, scores: Value) -> list[ValueInfoProto]:
+    labels = _labels(model)
+    if len(model.network.bias) == 1:
+        scores = graph.op("Concat", graph.op("Sub", 1.0, scores), scores, axis=1)
+    graph.op("Gather", labels, graph.op("ArgMax", scores, axis=1, keepdims=0), name=PREDICTED)
+    sharpened = graph.op("Mul", scores, float(model.sharpness))
+    graph.op("Softmax", sharpened, axis=1, name=PROBABILITIES)
+    label_type = helper.np_dtype_to_tensor_dtype(labels.dtype)
+    return [_declare(PREDICTED, kind=label_type), _declare(PROBABILITIES, len(labels))]
+
+
+def _labels(model: Model) -> NDArray[Any]:
+    labels = model.classes
+    if all(isinstance(label, int | float) for label in labels.tolist()):
+        labels = np.array(labels.tolist())  # whole numbers among fractions become floats too
+    return labels if labels.dtype.kind in "bif" else np.array(list(map(str, labels)), object)
+
+
+def _declare(name: Value, *columns: int, kind: int = TensorProto.DOUBLE) -> ValueInfoProto:
+    return helper.make_tensor_value_info(name, kind, [ROWS, *columns])
