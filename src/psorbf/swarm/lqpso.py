@@ -25,10 +25,12 @@ class MqpsoLqpsoRule(QpsoRule):
         rule = QpsoRule((self.local.alpha, self.local.alpha))
         # Scoring the first positions is one of the local iterations: 5 by 6 is 30 evaluations.
         for _ in fly(local, rule, objective, self.local.iterations - 1, rng):
-            swarm.offer(local.gbest, local.gbest_error)
+            pass
+        swarm.offer(local.gbest, local.gbest_error)
 
 
 def neighbourhood(swarm: Swarm, radius: float) -> Box:
     """Eq. 4, cut to the swarm's own box."""
-    reach = radius * np.maximum(np.abs(swarm.gbest), SMALLEST_MAGNITUDE * swarm.box.width)
-    return Box(swarm.box.clip(swarm.gbest - reach), swarm.box.clip(swarm.gbest + reach))
+    gbest, box = swarm.gbest, swarm.box
+    reach = radius * np.maximum(np.abs(gbest), SMALLEST_MAGNITUDE * box.width)
+    return Box(np.maximum(gbest - reach, box.lower), np.minimum(gbest + reach, box.upper))

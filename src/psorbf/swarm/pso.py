@@ -22,6 +22,6 @@ class PsoRule(Rule):
         v = w * self.v + c1 * r1 * (swarm.pbest - x) + c2 * r2 * (swarm.gbest - x)  # eq. 1
         v = np.minimum(np.maximum(v, -v_max), v_max)
         free = x + v
-        inside = swarm.box.clip(free)
+        inside = swarm.walls.clip(free)
         self.v = v * (inside == free)  # a particle stops at the wall
         return inside

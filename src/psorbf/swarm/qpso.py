@@ -11,10 +11,15 @@ class QpsoRule(Rule):
         self.alpha = alpha
 
     def move(self, swarm: Swarm, progress: float, rng: np.random.Generator) -> Floats:
-        phi, sign = rng.random((2, *swarm.x.shape))
-        p = swarm.gbest + phi * (swarm.pbest - swarm.gbest)  # eq. 2
-        mbest = swarm.pbest.sum(axis=0) / len(swarm.x)
-        # ln(1/u) of a uniform u is an exponential variate.
-        step = (mbest - swarm.x) * rng.standard_exponential(swarm.x.shape)
-        alpha = linear(self.alpha, progress)
-        return swarm.box.clip(p + alpha * np.copysign(step, sign - 0.5))  # eq. 3
+        # A local swarm is so small that each NumPy call counts, hence the work in place.
+        x, pbest, gbest = swarm.x, swarm.pbest, swarm.gbest[None].repeat(len(swarm.x), axis=0)
+        uniform = rng.random((2, *x.shape))
+        p = pbest - gbest  # eq. 2: gbest + phi (pbest - gbest)
+        p *= uniform[0]
+        p += gbest
+        mbest = np.add.reduce(pbest) / len(x)
+        step = mbest - x
+        step *= rng.standard_exponential(x.shape)  # which is ln(1/u) of a uniform u
+        step *= linear(self.alpha, progress)
+        p += np.copysign(step, uniform[1] - 0.5, out=step)  # eq. 3
+        return swarm.walls.clip(p)

@@ -15,7 +15,7 @@ from psorbf.swarm.state import Box, Objective, Swarm
 # For patience, a smaller relative fall in the error is no gain.
 LEAST_GAIN = 1e-4
 
-Stop = Literal["iterations", "max_evaluations", "patience", "tolerance"]
+Stop = Literal["iterations", "max_evaluations", "patience", "tolerance", "callback"]
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,13 @@ class _Counted:
         self.objective, self.limit, self.spent = objective, limit, 0
 
     def __call__(self, x: Floats) -> Floats:
+        allowed = self.limit - self.spent
+        if len(x) <= allowed:
+            self.spent += len(x)
+            return np.fmin(self.objective(x), np.inf)
         errors = np.full(len(x), np.inf)
-        allowed = min(len(x), self.limit - self.spent)
         if allowed:
-            np.fmin(self.objective(x[:allowed]), np.inf, out=errors[:allowed])
-            self.spent += allowed
+            errors[:allowed] = self(x[:allowed])
         return errors
 
 
@@ -76,7 +78,11 @@ def search(
         history.append(swarm.gbest_error)
         spent.append(counted.spent)
         if on_step:
-            on_step(Step(iteration, counted.spent, swarm.gbest.copy(), swarm.gbest_error))
+            try:
+                on_step(Step(iteration, counted.spent, swarm.gbest.copy(), swarm.gbest_error))
+            except StopIteration:  # SciPy's way for a callback to end a search
+                stopped = "callback"
+                break
         if settings.tolerance is not None and swarm.gbest_error < settings.tolerance:
             stopped = "tolerance"
             break

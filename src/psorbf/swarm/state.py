@@ -23,7 +23,8 @@ class Box:
         return np.minimum(np.maximum(x, self.lower), self.upper)
 
     def sample(self, count: int, rng: np.random.Generator) -> Floats:
-        return self.clip(self.lower + self.width * rng.random((count, len(self.lower))))
+        points = self.lower + self.width * rng.random((count, len(self.lower)))
+        return np.minimum(points, self.upper)  # rounding can overshoot
 
 
 class Swarm:
@@ -31,6 +32,8 @@ class Swarm:
 
     def __init__(self, x: Floats, box: Box) -> None:
         self.box = box
+        # The box with a row per particle, which clips in half the time that broadcasting takes.
+        self.walls = Box(box.lower[None].repeat(len(x), 0), box.upper[None].repeat(len(x), 0))
         self.x = x
         self.pbest = x.copy()
         self.pbest_error = np.full(len(x), np.inf)
@@ -43,7 +46,7 @@ class Swarm:
         np.copyto(self.pbest, self.x, where=improved[:, None])
         np.copyto(self.pbest_error, errors, where=improved)
         leader = errors.argmin()
-        self.offer(self.x[leader], float(errors[leader]))
+        self.offer(self.x[leader], errors.item(leader))
 
     def offer(self, position: Floats, error: float) -> None:
         if error < self.gbest_error:
