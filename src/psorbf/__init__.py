@@ -1,3 +1,40 @@
 """Radial-basis-function networks tuned by particle swarms."""
 
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
 __version__ = "0.1.0"
+
+__all__ = ["Minimum", "Model", "Step", "UserError", "__version__", "load", "minimize"]
+# `from psorbf import *` and `help(psorbf)` must work without the extra.
+if find_spec("sklearn"):
+    __all__ += ["RBFClassifier", "RBFRegressor"]
+
+_MODULE_OF = {
+    "Minimum": "swarm.minimize",
+    "Model": "model",
+    "RBFClassifier": "estimators",
+    "RBFRegressor": "estimators",
+    "Step": "swarm.search",
+    "UserError": "errors",
+    "load": "output.model_file",
+    "minimize": "swarm.minimize",
+}
+
+if TYPE_CHECKING:
+    from psorbf.errors import UserError
+    from psorbf.estimators import RBFClassifier, RBFRegressor
+    from psorbf.model import Model
+    from psorbf.output.model_file import load
+    from psorbf.swarm.minimize import Minimum, minimize
+    from psorbf.swarm.search import Step
+else:
+    # A name is imported on first use, because every command starts by importing this file.
+    def __getattr__(name: str) -> object:
+        if name not in _MODULE_OF:
+            raise AttributeError(f"module 'psorbf' has no attribute '{name}'")
+        return getattr(import_module(f"psorbf.{_MODULE_OF[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

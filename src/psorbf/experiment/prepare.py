@@ -10,6 +10,7 @@ from psorbf.data.dataset import Dataset
 from psorbf.data.encoder import Encoder, fit_encoder
 from psorbf.data.folds import draw_folds, split_rows
 from psorbf.data.scaling import Scaler, fit_scaler
+from psorbf.data.table import listed
 from psorbf.errors import UserError
 from psorbf.experiment.seeds import Use, generator
 from psorbf.networks.classes import encode
@@ -93,7 +94,15 @@ def _row_weights(train: Dataset, settings: Settings) -> Floats:
         return np.ones(len(train.y))
     if not train.schema.classes:
         raise UserError("class_weight is for classes, but the task is regression. Remove it.")
-    weights = 1 / np.bincount(train.y)[train.y]
+    if settings.class_weight == "balanced":
+        weights = 1 / np.bincount(train.y)[train.y]
+    elif len(settings.class_weight) == len(train.schema.classes):
+        weights = np.array(settings.class_weight)[train.y]
+    else:
+        raise UserError(
+            "class_weight should be balanced, or a list with a weight for each class in this "
+            f"order: {', '.join(map(str, train.schema.classes))}."
+        )
     return weights / weights.mean()
 
 
@@ -102,7 +111,7 @@ def _notes(train: Dataset, encoder: Encoder) -> tuple[str, ...]:
     used = set(encoder.source.tolist())
     constant = [name for index, name in enumerate(train.schema.feature_names) if index not in used]
     if constant:
-        notes.append(f"Ignored, being constant in the training rows: {', '.join(constant)}.")
+        notes.append(f"Ignored, being constant in the training rows: {listed(constant)}.")
     if train.schema.classes:
         sizes = np.bincount(train.y, minlength=len(train.schema.classes))
         rare = [
