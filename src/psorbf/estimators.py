@@ -165,7 +165,7 @@ class RBFClassifier(ClassifierMixin, _RBFEstimator):
         x, labels = self._checked(X, training=True), column_or_1d(y, warn=True)
         data = dataset_from_memory(x, y if hasattr(y, "iloc") else labels, "classification")
         check_classification_targets(check_array(labels, dtype=None, ensure_2d=False))
-        self.classes_: NDArray[Any] = np.unique(labels)
+        self.classes_: NDArray[Any] = np.unique(np.asarray(y))
         return self._train(data, class_weight=self._weights_in_order())
 
     def predict(self, X: Any) -> NDArray[Any]:
