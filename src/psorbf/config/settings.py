@@ -4,6 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StrictInt
 
+EXAMPLE_PREFIX = "example:"
+
 
 def _not_a_switch(value: Any) -> Any:
     if isinstance(value, bool):
@@ -75,6 +77,10 @@ class Lqpso(Section):
     radius: Annotated[Positive, Field(lt=1)] = 0.1
 
 
+class Adaptive(Section):
+    max_centers: Annotated[Count, Field(le=20_000)] | Auto = "auto"
+
+
 class Newrb(Section):
     goal: NonNegative = 0.0
     max_neurons: Count = 40
@@ -121,8 +127,8 @@ class DataSettings(Section):
 class Settings(SwarmSettings, DataSettings):
     test_size: Annotated[NonNegative, Field(lt=1)] = 0.3
     scaling: Scaling | Auto = "auto"
-    class_weight: Literal["balanced"] | None = None
-    network: Literal["adaptive", "newrb", "newrbe", "evolved"] = "newrb"
+    class_weight: Literal["balanced"] | tuple[Positive, ...] | None = None
+    network: Literal["adaptive", "newrb", "newrbe", "evolved"] = "adaptive"
     bounds: Bounds | Auto = "auto"
     spread: Spread | None = None
     folds: Several | Literal["loo"] | Auto = "auto"
@@ -134,5 +140,6 @@ class Settings(SwarmSettings, DataSettings):
     jobs: Count | Auto = "auto"
     plots: Plots = Plots()
     scan: Scan = Scan()
+    adaptive: Adaptive = Adaptive()
     newrb: Newrb = Newrb()
     evolved: Evolved = Evolved()

@@ -8,12 +8,11 @@ from typing import Any
 
 import yaml
 
-from psorbf.config.settings import Settings
+from psorbf.config.settings import EXAMPLE_PREFIX, Settings
 from psorbf.config.validation import validate
 from psorbf.errors import UserError
 
 PATH_KEYS = ("data", "test", "out")
-EXAMPLE_PREFIX = "example:"
 
 
 class _Loader(yaml.SafeLoader):
@@ -31,13 +30,18 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
+class _Dumper(yaml.SafeDumper):
+    """Also quotes the texts that only `_Loader` would take for numbers, such as 1e3."""
+
+
 for _tag, _pattern in {
     "null": r"~|null|Null|NULL|",
     "bool": r"true|True|TRUE|false|False|FALSE",
     "int": r"[-+]?(0|[1-9][0-9]*)",
     "float": r"[-+]?([0-9]+\.[0-9]*|\.[0-9]+|[0-9]+(?=[eE]))([eE][-+]?[0-9]+)?",
 }.items():
-    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"({_pattern})$"), None)
+    _regex = re.compile(f"({_pattern})$")
+    yaml.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", _regex, None, _Loader, _Dumper)
 
 
 def load_settings(config: Path | None, overrides: Mapping[str, Any]) -> Settings:
@@ -76,6 +80,10 @@ def parse_yaml(text: str, where: str) -> Any:
 def as_stored(settings: Settings) -> dict[str, Any]:
     """Plain values that give the same run from any folder."""
     return _anchored(settings.model_dump(mode="json"), Path.cwd())
+
+
+def as_yaml(settings: Settings) -> str:
+    return yaml.dump(as_stored(settings), Dumper=_Dumper, sort_keys=False, allow_unicode=True)
 
 
 def _read_config(path: Path) -> dict[str, Any]:

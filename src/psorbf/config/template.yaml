@@ -8,12 +8,14 @@ test_size: 0.3  # share of rows held out; 0 trains on every row
 sheet: null  # name or number; default: the first sheet that holds a table
 encoding: null  # of text files, such as gbk; default: detected
 header: auto  # true | false: whether the table starts with column names
+decimal: auto  # point | comma
 target: null  # name or 1-based number (-1 is the last), or a list; default: the last column
 features: null  # the columns to use; default: all but the target and any ID
 drop: []  # columns to ignore
+categorical: []  # columns of numbers that are really categories
 task: auto  # classification | regression
 scaling: auto  # minmax | symmetric | standard | none
-class_weight: null  # balanced makes rare classes count as much as common ones
+class_weight: null  # balanced makes rare classes count as much as common ones; or a weight per class
 
 network: adaptive  # adaptive | newrb | newrbe | evolved
 optimizer: pso  # pso | qpso | mqpso-lqpso
@@ -38,5 +40,6 @@ scan: {points: 30}  # 0 skips the scan
 pso: {inertia: [0.9, 0.4], c1: 1.5, c2: 1.5, max_velocity: 0.2}
 qpso: {alpha: [1.0, 0.5]}
 lqpso: {swarm_size: 5, iterations: 6, alpha: 0.5, radius: 0.1}
+adaptive: {max_centers: auto}
 newrb: {goal: 0.0, max_neurons: 40, final_max_neurons: null}  # null: as max_neurons
-evolved: {max_neurons: 8, weights: solve, polish: true}  # weights: solve | search
+evolved: {max_neurons: 8, weights: solve, polish: true, weight_bounds: auto}  # weights: solve | search

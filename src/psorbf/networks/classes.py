@@ -20,11 +20,12 @@ def decode(outputs: Floats) -> Ints:
     return per_class(outputs).argmax(axis=-1)
 
 
-def probabilities(outputs: Floats, sharpness: float) -> Floats:
+def probabilities(outputs: Floats, sharpness: Floats | float) -> Floats:
     """A softmax, so the likeliest class is always the predicted one."""
-    logits = sharpness * per_class(outputs)
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)
+    # NumPy reduces slowly over a short last axis, so the classes go first for the sums.
+    scores = np.ascontiguousarray(per_class(outputs).T)
+    odds = np.exp(sharpness * (scores - scores.max(axis=0)))
+    return (odds / odds.sum(axis=-2, keepdims=True)).mT
 
 
 def calibrate(outputs: Floats, labels: Ints, weights: Floats) -> float:

@@ -69,7 +69,8 @@ class MatlabTrainer(Trainer):
         return self.problem.score(self.cross_validate(spreads)[particle_spread])
 
     def scan(self, spreads: Floats) -> Scores:
-        held_out = self.cross_validate(spreads)
+        # Rounded as the swarm's will be: near rank deficiency the last bit changes the score.
+        held_out = self.cross_validate(np.exp(np.log(spreads)))
         self._scanned.extend(held_out)
         return self.problem.score(held_out)
 

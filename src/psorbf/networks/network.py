@@ -13,33 +13,61 @@ FARTHEST = 230.0
 
 
 @dataclass(frozen=True)
+class Metric:
+    """A learned change of coordinates: bend each input, scale it, then mix the inputs."""
+
+    bends: Floats  # (bends, inputs): where an input's slope changes
+    turns: Floats  # (bends, inputs): by how much, from a first slope of 1
+    scale: Floats  # (inputs,)
+    mix: Floats | None  # (inputs, inputs)
+
+    def along(self, x: Floats) -> Floats:
+        bent = x.copy()
+        for bend, turn in zip(self.bends, self.turns, strict=True):
+            bent += turn * np.maximum(x - bend, 0)
+        return bent * self.scale
+
+    def apply(self, x: Floats) -> Floats:
+        return self.along(x) if self.mix is None else self.along(x) @ self.mix
+
+
+@dataclass(frozen=True)
 class Units:
     """Hidden units that measure distance the same way: exp(-(distance / spread) ** shape)."""
 
-    centers: Floats  # (units, inputs)
+    centers: Floats  # (units, inputs), after the metric
     spreads: Floats  # (units,)
     weights: Floats  # (units, outputs)
     shape: float = 2.0
+    metric: Metric | None = None
 
     @cached_property
-    def _origin(self) -> Floats:
+    def origin(self) -> Floats:
         # Measuring from amid the centres keeps the digits of data that lie far from zero.
         return self.centers.mean(axis=0)
 
     @cached_property
-    def _lifted_centers(self) -> Floats:
-        centers = self.centers - self._origin
+    def lifted_centers(self) -> Floats:
+        centers = self.centers - self.origin
         squares = (centers**2).sum(axis=1)
         return np.vstack([-2 * centers.T, np.ones(len(centers)), squares]) / self.spreads**2
 
-    def responses(self, x: Floats) -> Floats:
-        """(rows, units). One product gives |x|² - 2 x·c + |c|² over the squared spread."""
-        x = x - self._origin
+    def measured(self, x: Floats) -> Floats:
+        return self.metric.apply(x) if self.metric else x
+
+    def scaled_squares(self, x: Floats) -> Floats:
+        """(rows, units): one product gives |x|² - 2 x·c + |c|² over the squared spread."""
+        x = self.measured(x) - self.origin
         lifted = np.column_stack([x, np.einsum("ij,ij->i", x, x), np.ones(len(x))])
-        exponent = lifted @ self._lifted_centers
-        np.clip(exponent, 0, FARTHEST ** (2 / self.shape), out=exponent)
+        squares = lifted @ self.lifted_centers
+        return np.clip(squares, 1e-300, FARTHEST ** (2 / self.shape), out=squares)
+
+    def responses(self, x: Floats) -> Floats:
+        exponent = self.scaled_squares(x)
         if self.shape != 2:
-            exponent **= self.shape / 2
+            # A power by way of the logarithm is a third faster than NumPy's own.
+            np.log(exponent, out=exponent)
+            np.exp(np.multiply(exponent, self.shape / 2, out=exponent), out=exponent)
         return np.exp(np.negative(exponent, out=exponent), out=exponent)
 
 

@@ -1,7 +1,8 @@
 """The training rows as a network sees them, and how held-out outputs are scored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -37,6 +38,16 @@ class Problem:
     @property
     def fold_count(self) -> int:
         return int(self.folds.max()) + 1
+
+    def take(self, rows: Ints) -> Self:
+        return replace(
+            self,
+            x=self.x[rows],
+            targets=self.targets[rows],
+            labels=None if self.labels is None else self.labels[rows],
+            row_weights=self.row_weights[rows],
+            folds=self.folds[:, rows],
+        )
 
     @cached_property
     def typical_distance(self) -> float:

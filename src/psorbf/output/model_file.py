@@ -1,7 +1,7 @@
 """Saving and loading `model.pkl`. Its content is the fields of `Model`, by name."""
 
 import struct
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from psorbf.data.encoder import Encoder
 from psorbf.data.scaling import Scaler
 from psorbf.errors import UserError
 from psorbf.model import Model
-from psorbf.networks.network import Network, Units
+from psorbf.networks.network import Metric, Network, Units
 from psorbf.output.files import write_bytes
 from psorbf.output.sealed import damaged, seal, unseal
 
@@ -58,9 +58,13 @@ def _model(content: dict[str, Any]) -> Model:
             fill=encoder["fill"],
             scaler=Scaler(**encoder["scaler"]),
         ),
-        network=Network(tuple(Units(**group) for group in network["groups"]), network["bias"]),
+        network=Network(tuple(map(_units, network["groups"])), network["bias"]),
         sharpness=content["sharpness"],
     )
+
+
+def _units(group: dict[str, Any]) -> Units:
+    return replace(Units(**group), metric=group["metric"] and Metric(**group["metric"]))
 
 
 def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:

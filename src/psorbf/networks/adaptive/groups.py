@@ -1,0 +1,73 @@
+"""The candidate groups of units: one with the plain distance, and two that learn theirs."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from psorbf.arrays import Floats, Ints
+from psorbf.networks.adaptive.basis import Basis
+from psorbf.networks.adaptive.judge import Judge
+from psorbf.networks.adaptive.learning import learn
+from psorbf.networks.adaptive.ruler import Parameters, Ruler
+from psorbf.networks.adaptive.sample import Sample
+from psorbf.networks.network import Metric, Units
+
+RULER_ROWS = 10_000
+# With more inputs, a rotation has too many entries to learn.
+MOST_ROTATED_INPUTS = 256
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    basis: Basis
+    metric: Metric
+
+    @classmethod
+    def plain(cls, basis: Basis, inputs: int) -> "Group":
+        no_bends = np.empty((0, inputs))
+        return cls("plain", basis, Metric(no_bends, no_bends, np.ones(inputs), None))
+
+    def measure(self, sample: Sample) -> Sample:
+        return sample.at(self.metric.apply(sample.x))
+
+    def units(self, centers: Floats, weights: Floats) -> Units:
+        spreads = np.full(len(centers), self.basis.spread)
+        return Units(self.metric.apply(centers), spreads, weights, self.basis.shape, self.metric)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    final: Group
+    blind: list[Group]  # for each part of the rows, the same with a distance learned without it
+
+
+def learn_candidate(
+    name: str,
+    sample: Sample,
+    parts: list[Ints],
+    start: Basis,
+    judged: tuple[Sample, Ints],
+    rng: np.random.Generator,
+) -> Candidate:
+    """Learn a distance without each part in turn. The final one is their mean, so steadier."""
+    everything = np.arange(len(sample.x))
+    x = sample.x[sample.draw(everything, RULER_ROWS, rng)]
+    ruler = Ruler(x, bends=name == "bent", rotates=1 < x.shape[1] <= MOST_ROTATED_INPUTS)
+    learned = [learn(ruler, sample, np.delete(everything, part), start, rng) for part in parts]
+
+    def normalised(parameters: Parameters) -> tuple[Metric, float]:
+        metric = ruler.metric(parameters)
+        size = float(np.sqrt(2 * metric.apply(x).var(axis=0).sum())) or 1.0
+        return replace(metric, scale=metric.scale / size), size
+
+    each, bases = zip(*learned, strict=True)
+    metric, size = normalised({key: np.mean([one[key] for one in each], axis=0) for key in each[0]})
+    spread, shape, ridge = np.exp(
+        np.log([[b.spread, b.shape, b.ridge] for b in bases]).mean(axis=0)
+    )
+    group = Group(name, Basis(float(spread / size), float(min(shape, 2)), float(ridge)), metric)
+    # A batch is sparser than the data, so it favours a smoother basis than all the rows do.
+    rows, folds = judged
+    group = replace(group, basis=Judge(group.measure(rows), folds).improve(group.basis))
+    return Candidate(group, [replace(group, metric=normalised(one)[0]) for one in each])
