@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+os.environ["SCIPY_ARRAY_API"] = "1"  # or scikit-learn skips one of its estimator checks
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=40)

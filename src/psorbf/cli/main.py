@@ -56,20 +56,32 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    status = run_program(None)
+    if status == INTERRUPTED:
+        # Everything is cleaned up by now, and a normal exit would wait for busy threads.
+        sys.stdout.flush()
+        os._exit(status)
+    gc.freeze()  # spares the interpreter a last collection
+    sys.exit(status)
+
+
+def run_program(arguments: list[str] | None) -> int:
+    """The exit status. A bug of ours is left to raise, with its traceback."""
     try:
-        app(prog_name="psorbf")
+        app(arguments, prog_name="psorbf")
+    except SystemExit as stop:
+        return int(stop.code or 0)
     except UserError as error:
-        _fail(str(error))
+        return _fail(str(error))
     except MemoryError:
-        _fail("Out of memory. Close other programs, lower --jobs, or use --network adaptive.")
+        return _fail("Out of memory. Close other programs, lower --jobs, or use fewer rows.")
     except KeyboardInterrupt:
-        sys.exit(INTERRUPTED)
-    finally:
-        gc.freeze()  # spares the interpreter a last collection
+        return INTERRUPTED
+    return 0
 
 
-def _fail(message: str) -> None:
+def _fail(message: str) -> int:
     from psorbf.cli.terminal import tell
 
     tell(f"Error: {message}", style="red")
-    sys.exit(USER_FAULT)
+    return USER_FAULT

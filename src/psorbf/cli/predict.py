@@ -24,7 +24,7 @@ def predict(
     assignments: Annotated[
         list[str] | None,
         typer.Option(
-            "--set", metavar="KEY=VALUE", help="How to read DATA: sheet, encoding, header."
+            "--set", metavar="KEY=VALUE", help="How to read DATA: sheet, encoding, header, decimal."
         ),
     ] = None,
     jobs: o.Jobs = None,
@@ -43,16 +43,19 @@ def predict(
     from psorbf.output.folder import data_name
     from psorbf.output.model_file import load, model_path
     from psorbf.output.predictions import with_predictions
+    from psorbf.output.tables import check_table_fits
     from psorbf.workers import working
 
     settings = o.settings_from(context.params)
     output = output or unused(Path(f"{data_name(data)}_predicted.csv"))
     _check_output(output, Path(data), model_path(model))
+    check_table_fits(output)
     with progress_bar() as progress, working(settings.jobs) as workers:
         progress("Reading the data")
         fitted = load(model)
         table, matched = read_for_model(data, settings, fitted.schema)
         tell_notes(matched.notes)
+        check_table_fits(output, table.row_count)
         progress("Predicting")
         outputs = fitted.outputs(matched.x, workers)
         progress("Writing the predictions")
@@ -83,8 +86,9 @@ def predict(
 
 
 def _check_output(output: Path, *inputs: Path) -> None:
-    if output.exists() and any(file.exists() and output.samefile(file) for file in inputs):
-        raise UserError(f"--output {output} would overwrite an input. Choose another name.")
+    from psorbf.output.files import check_not_an_input
+
+    check_not_an_input(output, *inputs)
     if output.is_dir():
         raise UserError(f"--output {output} is a folder. Name a .csv or .xlsx file.")
 

@@ -13,7 +13,8 @@ SPLITS = {"train": "Train", "cv": "Cross-validated", "test": "Test"}
 
 def show_run(report: Report, folder: Path) -> None:
     network, search = report["network"], report["search"]
-    best = ", ".join(f"{name} {format_number(value)}" for name, value in search["best"].items())
+    found = {name: value for name, value in search["best"].items() if name != "neurons"}
+    best = ", ".join(f"{name} {format_number(value)}" for name, value in found.items())
     say(_rows_line(report))
     say(f"Network: {network['kind']}, {network['neurons']:,} neurons, {best}")
     if search["restarts"]:
@@ -64,7 +65,8 @@ def show_metrics(by_split: dict[str, Report]) -> None:
 
 def _rows_line(report: Report) -> str:
     data = report["data"]
-    return "Rows: {train_rows:,} to train in {folds} folds, {test_rows:,} to test".format(**data)
+    folds = "leave-one-out" if data["folds"] == data["train_rows"] else f"{data['folds']} folds"
+    return f"Rows: {data['train_rows']:,} to train ({folds}), {data['test_rows']:,} to test"
 
 
 def _show_folder(report: Report, folder: Path) -> None:

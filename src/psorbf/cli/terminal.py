@@ -81,4 +81,5 @@ def progress_bar() -> Iterator[Progress]:
 
 def _literal(text: str, style: str = "") -> Text:
     """Users' text is shown as it is: never read as markup, nor as commands to the terminal."""
+    text = text.replace("R²", "R2")  # many consoles, the Chinese one among them, lack ²
     return Text(CONTROL_CHARACTERS.sub(" ", text), style=style)

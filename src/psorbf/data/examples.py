@@ -12,8 +12,6 @@ from psorbf.data.cells import Cells
 from psorbf.data.table import Table
 from psorbf.errors import UserError, did_you_mean
 
-PREFIX = "example:"
-
 _Columns = dict[str, Floats]
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from hashlib import file_digest
 from pathlib import Path
 
-from psorbf.config.settings import DataSettings
+from psorbf.config.settings import EXAMPLE_PREFIX, DataSettings
 from psorbf.data import examples
 from psorbf.data.dataset import Dataset, Schema
 from psorbf.data.decimals import settle_decimals
@@ -54,7 +54,7 @@ def _read(
     source: str, settings: DataSettings, schema: Schema | None, *, borrowed: bool = False
 ) -> Table:
     """`borrowed` settings were written for another file, so apply only where they fit."""
-    if source.startswith(examples.PREFIX):
+    if source.startswith(EXAMPLE_PREFIX):
         return examples.table(source)
     try:
         path = _existing_file(source)

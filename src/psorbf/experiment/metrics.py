@@ -18,8 +18,10 @@ def measure(truth: Dataset, outputs: Floats, sharpness: float) -> Metrics:
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         if schema.classes:
             likelihoods = probabilities(outputs, sharpness)
-            return class_metrics(truth.y, decode(outputs), likelihoods, schema.classes)
-        return regression_metrics(truth.y, outputs, schema.targets)
+            metrics = class_metrics(truth.y, decode(outputs), likelihoods, schema.classes)
+        else:
+            metrics = regression_metrics(truth.y, outputs, schema.targets)
+    return metrics | {"rows": len(outputs)}
 
 
 def measure_test(truth: Dataset, outputs: Floats, sharpness: float) -> Metrics:

@@ -13,6 +13,7 @@ from psorbf.workers import blocks
 SHOULDER = 0.1
 MARGIN = 0.3
 FLAT = 0.01
+LEVEL = 0.02
 POINTS_AT_ONCE = 10
 
 
@@ -77,7 +78,9 @@ def _loss(scores: Floats, trainer: Trainer) -> Floats:
 def _remarks(spreads: Floats, loss: Floats, best: int) -> tuple[str, ...]:
     if np.ptp(loss) < FLAT:
         return ("The scan is flat: the spread hardly matters on these data.",)
-    if best in (0, len(spreads) - 1):
+    # A curve that has levelled off toward its end has nothing to offer beyond it.
+    nearby = loss[-4:] if best else loss[:4]
+    if best in (0, len(spreads) - 1) and np.ptp(nearby) > LEVEL * loss[best]:
         end = "upper" if best else "lower"
         return (
             f"The scan's best spread, {spreads[best]:.4g}, is at its {end} end. "

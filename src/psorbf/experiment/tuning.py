@@ -15,6 +15,7 @@ from psorbf.swarm.plan import Plan, make_plan
 from psorbf.swarm.search import Optimum, Step, search
 from psorbf.swarm.state import Box
 
+CV_ACCURACY, CV_RMSE = "CV accuracy", "CV RMSE"
 # The recipe's verdicts on the range of the restarts' spreads.
 STABLE, UNSTABLE = 0.1, 0.3
 FINALIST_FOLDS, FINALIST_REPEATS = 10, 3
@@ -96,13 +97,14 @@ def tune(trainer: Trainer, scan: Scan | None) -> Tuning:
         _search(ledger, box, plan, number, start if number == 0 else None)
         for number in range(settings.restarts)
     ]
+    floor = np.inf
     if start is not None and len(optima) > 1:
         floor = ledger.error_at(start)
         optima = [o if o.fun <= floor else replace(o, x=start, fun=floor) for o in optima]
     if not np.isfinite(min(optimum.fun for optimum in optima)):
         raise no_candidate_fits()
 
-    position, error = _settle(ledger, optima)
+    position, error = _settle(ledger, optima, floor)
     finalists: list[dict[str, Any]] = []
     if settings.finalists:
         position, finalists = _judge_finalists(ledger, box, settings.finalists)
@@ -139,7 +141,7 @@ def stability(spreads: list[float]) -> dict[str, Any] | None:
 
 
 def _objective_name(trainer: Trainer) -> str:
-    return trainer.objective or ("CV RMSE" if trainer.problem.labels is None else "CV accuracy")
+    return trainer.objective or (CV_RMSE if trainer.problem.labels is None else CV_ACCURACY)
 
 
 def _search(ledger: _Ledger, box: Box, plan: Plan, number: int, start: Floats | None) -> Optimum:
@@ -188,12 +190,17 @@ def _polished(ledger: _Ledger, box: Box, optimum: Optimum) -> Optimum:
     )
 
 
-def _settle(ledger: _Ledger, optima: list[Optimum]) -> tuple[Floats, float]:
+def _settle(ledger: _Ledger, optima: list[Optimum], floor: float) -> tuple[Floats, float]:
     if len(optima) == 1:
         return optima[0].x, optima[0].fun
     positions, errors = np.array([o.x for o in optima]), np.array([o.fun for o in optima])
     position = ledger.trainer.settle(positions, errors)
-    return position, ledger.error_at(position)
+    error = ledger.error_at(position)
+    if error < np.inf and error <= floor:
+        return position, error
+    # The median of an even number of restarts can fall into a valley between two of them.
+    nearest = np.abs(positions - position).sum(axis=1).argmin()
+    return positions[nearest], float(errors[nearest])
 
 
 def _judge_finalists(ledger: _Ledger, box: Box, count: int) -> tuple[Floats, list[dict[str, Any]]]:

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
-from psorbf.config.sources import EXAMPLE_PREFIX
+from psorbf.config.settings import EXAMPLE_PREFIX
 from psorbf.output.files import CannotWriteError
 
 LONGEST_NAME = 40

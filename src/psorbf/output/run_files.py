@@ -3,9 +3,7 @@
 import time
 from pathlib import Path
 
-import yaml
-
-from psorbf.config.sources import as_stored
+from psorbf.config.sources import as_yaml
 from psorbf.experiment.run import Result, Survey
 from psorbf.output.files import write_bytes, write_json
 from psorbf.output.model_file import MODEL_NAME, save_model
@@ -21,8 +19,7 @@ def write_run(
     """The report is written last, since it marks the folder as complete."""
     started = time.perf_counter()
     progress("Writing the results")
-    config = yaml.safe_dump(as_stored(run.settings), sort_keys=False, allow_unicode=True)
-    write_bytes(folder / "config.yaml", config.encode())
+    write_bytes(folder / "config.yaml", as_yaml(run.settings).encode())
     if isinstance(run, Result):
         save_model(run.model, folder / MODEL_NAME)
         write_table(folder / "predictions.csv", run_predictions(run))

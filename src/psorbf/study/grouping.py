@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from pathlib import PureWindowsPath
 from typing import Any
 
-from psorbf.config.settings import DataSettings
-from psorbf.config.sources import EXAMPLE_PREFIX
+from psorbf.config.settings import EXAMPLE_PREFIX, DataSettings
 from psorbf.config.validation import setting_keys
 from psorbf.study.axes import NOT_VARIANTS, as_typed, value_at, variant_name
 from psorbf.study.metrics import ERRORS, metric_for

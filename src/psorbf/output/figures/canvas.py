@@ -21,7 +21,7 @@ __all__ = ["Canvas", "colors", "text_width"]
 LONGEST_LABEL = 32  # in Latin letters; a Chinese character counts as two
 FONT_HINT = (
     "No installed font can draw some of the names, so the figures number them in order. "
-    'For Chinese, Japanese or Korean, install the cjk extra: pip install "psorbf[cjk]".'
+    "For Chinese, Japanese or Korean, add the cjk extra's font: pip install noto-cjk-sans-otc"
 )
 UNDATED: dict[str, dict[str, Any]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 

@@ -1,0 +1,90 @@
+import errno
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from helpers import blobs
+
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and terminals")
+ENDLESS = "optimize example:wine --network newrb --set iterations=100000 --set patience=null"
+
+
+def test_an_unwritable_folder_is_found_before_the_search(psorbf, monkeypatch):
+    Path("file").touch()
+    monkeypatch.setattr("psorbf.experiment.run.run_experiment", pytest.fail)
+    finished = psorbf("optimize example:wine --out file/runs")
+    assert finished.status == 2
+    assert "Cannot write" in finished.err
+
+
+@pytest.mark.parametrize("files_that_fit", range(4))
+def test_a_full_disk_leaves_only_whole_files_and_no_report(optimize, monkeypatch, files_that_fit):
+    room = iter(range(files_that_fit))
+
+    def fsync(descriptor):
+        if next(room, None) is None:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    finished = optimize("example:wine", "--network", "newrb")
+    assert (finished.status, finished.out) == (2, "")
+    names = {path.name for path in Path().glob("runs/*/*")}
+    assert names == set(["config.yaml", "model.pkl", "predictions.csv"][:files_that_fit])
+
+
+@posix_only
+@pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGKILL", -9)])
+def test_an_interrupted_run_leaves_no_files(process, name, status):
+    with process(ENDLESS) as running:
+        while running.poll() is None and not list(Path().glob("runs/*")):
+            time.sleep(0.05)
+        running.send_signal(getattr(signal, name))
+        _, err = running.communicate()
+    assert running.returncode == status
+    assert b"Traceback" not in err
+    assert not list(Path().glob("runs/*/*"))
+
+
+@pytest.mark.parametrize(("encoding", "shown"), [("gbk", "类别"), ("ascii", r"\u7c7b\u522b")])
+def test_a_console_that_is_not_utf8_does_not_crash(process, encoding, shown):
+    x, y = blobs()
+    pd.DataFrame({"甲": x[:, 0], "类别": x[:, 1] + y}).to_csv("数据.csv", index=False)
+    with process(
+        "optimize 数据.csv --no-plots --set spread=1", PYTHONIOENCODING=encoding
+    ) as running:
+        out, err = running.communicate()
+    assert running.returncode == 0
+    assert shown in err.decode(encoding)
+    assert "RMSE" in out.decode(encoding)
+    assert b"\\" not in out.split(b"The results are in")[0]
+
+
+def test_a_files_name_cannot_lead_out_of_the_runs_folder(optimize):
+    x, y = blobs()
+    pd.DataFrame({"../x": x[:, 0], "../../y": y}).to_csv("..  ..csv", index=False)
+    assert optimize("..  ..csv").folder.parent == Path("runs").absolute()
+
+
+@posix_only
+def test_a_terminal_shows_a_bar_and_a_pipe_does_not(psorbf):
+    import pty
+    import subprocess
+
+    line = "optimize example:wine --network newrb --no-plots --set patience=null --set iterations=9"
+    assert "Searching" not in psorbf(line).err
+    screen, terminal = pty.openpty()
+    command = [sys.executable, "-m", "psorbf", *line.split()]
+    with subprocess.Popen(command, stderr=terminal, env=os.environ | {"TERM": "xterm"}):
+        os.close(terminal)
+        shown = b""
+        while b"best CV accuracy" not in shown:
+            shown += os.read(screen, 4096)  # raises if the program ends without showing it
+        assert b"left" in shown + os.read(screen, 4096)
+        with pytest.raises(OSError):
+            while True:
+                os.read(screen, 4096)
+    os.close(screen)

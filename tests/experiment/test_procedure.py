@@ -1,0 +1,126 @@
+import numpy as np
+import pytest
+from helpers import blobs, quick_run, run, wave
+
+from psorbf.errors import UserError
+from psorbf.experiment.scan import bounds_from_curve
+from psorbf.experiment.tuning import stability
+from psorbf.networks.newrb import NewrbTrainer
+from psorbf.networks.registry import TRAINERS
+
+every_network = pytest.mark.parametrize("network", TRAINERS)
+
+
+@every_network
+@pytest.mark.parametrize("optimizer", ["pso", "qpso", "mqpso-lqpso"])
+def test_every_optimizer_trains_every_network(network, optimizer):
+    classes = quick_run(*blobs(), network=network, optimizer=optimizer)
+    assert classes.metrics["test"]["accuracy"] > 0.8
+    x, y = wave(120)
+    values = quick_run(x, np.column_stack([y, 100 * x[:, 1]]), network=network, optimizer=optimizer)
+    assert values.metrics["test"]["per_target"]["y2"]["r2"] > 0.8
+
+
+@every_network
+def test_the_seed_gives_the_same_model_for_any_number_of_jobs(network):
+    x, y = blobs(400, gap=0.8)
+    one, three = (quick_run(x, y, network=network, jobs=jobs, seed=4) for jobs in (1, 3))
+    assert one.tuning.best == three.tuning.best
+    assert np.array_equal(one.test_outputs, three.test_outputs)
+
+
+@every_network
+def test_the_test_rows_change_only_the_test_metrics(network):
+    (x, y), (test_x, test_y) = blobs(), blobs(30, seed=1)
+    honest = quick_run(x, y, (test_x, test_y), network=network)
+    other = quick_run(x, y, (100 * test_x, np.roll(test_y, 1)), network=network)
+    assert np.array_equal(honest.model.predict_proba(x), other.model.predict_proba(x))
+    assert honest.metrics["cv"] == other.metrics["cv"]
+    assert honest.metrics["test"]["accuracy"] > other.metrics["test"]["accuracy"]
+
+
+@every_network
+def test_a_constant_column_changes_nothing(network):
+    x, y = wave()
+    padded = np.column_stack([x, np.full(len(x), 3.0)])
+    result = quick_run(padded, y, network=network)
+    assert np.array_equal(result.test_outputs, quick_run(x, y, network=network).test_outputs)
+    assert "column_3" in " ".join(result.notes)
+
+
+@every_network
+def test_a_class_of_one_row_is_named_and_keeps_its_place(network):
+    x, _ = blobs(41)
+    result = quick_run(x, np.array(["a"] * 20 + ["b"] * 20 + ["lone"]), network=network)
+    assert "lone (1)" in " ".join(result.notes)
+    assert np.shape(result.metrics["test"]["confusion_matrix"]) == (3, 3)
+
+
+@pytest.mark.parametrize("network", ["adaptive", "newrb", "newrbe"])
+def test_the_published_estimate_is_not_fooled_by_noise(network):
+    def accuracy(seed):
+        x = np.random.default_rng(seed).normal(size=(80, 15))
+        result = run(x, np.arange(80) % 2, network=network, test_size=0, iterations=2, seed=seed)
+        return result.metrics["cv"]["accuracy"]
+
+    assert np.mean([accuracy(seed) for seed in range(8)]) <= 0.56
+
+
+@pytest.mark.parametrize("restarts", [1, 2, 3])
+def test_the_search_is_never_worse_than_the_scan(restarts):
+    result = quick_run(*blobs(gap=0.6), network="newrb", scan__points=30, restarts=restarts)
+    assert result.tuning.score >= result.scan.score.max()
+    assert result.scan.bounds[0] <= result.tuning.best["spread"] <= result.scan.bounds[1]
+
+
+def test_restarts_differ_and_their_median_spread_is_taken():
+    tuning = quick_run(*wave(), network="newrb", restarts=3, scan__points=0).tuning
+    spreads = [restart.best["spread"] for restart in tuning.restarts]
+    assert len(set(spreads)) == 3
+    assert tuning.best["spread"] == pytest.approx(np.median(spreads))
+    assert tuning.stability["range"] == pytest.approx(np.ptp(spreads))
+    assert tuning.evaluations == 3 * 12
+
+
+@pytest.mark.parametrize(("gap", "verdict"), [(0.05, "stable"), (0.2, "moderate"), (1, "unstable")])
+def test_stability_verdicts(gap, verdict):
+    assert stability([1, 1 + gap])["verdict"] == verdict
+
+
+@every_network
+def test_the_best_of_the_finalists_is_chosen(network):
+    tuning = quick_run(*wave(), network=network, finalists=3).tuning
+    assert len({finalist["spread"] for finalist in tuning.finalists}) > 1
+    assert tuning.best["spread"] in [finalist["spread"] for finalist in tuning.finalists]
+    if network != "evolved":  # which also pays a price per unit
+        assert tuning.best["spread"] == min(tuning.finalists, key=lambda f: f["score"])["spread"]
+
+
+def test_bounds_lie_30_percent_outside_the_rise_and_the_fall():
+    spreads = np.array([1, 2, 4, 8, 16, 32.0])
+    loss = np.array([0.5, 0.4, 0.1, 0.12, 0.3, 0.5])
+    assert bounds_from_curve(spreads, loss, best=2) == pytest.approx((1.4, 20.8))
+
+
+def test_the_scan_says_when_it_is_flat_or_best_at_an_end():
+    assert "flat" in quick_run(*blobs(gap=30), network="newrb", bounds=[0.3, 1]).scan.notes[0]
+    assert "upper end" in quick_run(*wave(), network="newrb", bounds=[0.01, 0.1]).scan.notes[0]
+
+
+def test_a_fixed_spread_skips_the_scan_and_the_search():
+    result = quick_run(*blobs(), network="newrb", spread=0.7)
+    assert (result.scan, result.tuning.evaluations, result.tuning.best) == (
+        None,
+        0,
+        {"spread": 0.7},
+    )
+
+
+@pytest.mark.parametrize("points", [0, 5])
+def test_when_every_candidate_fails_there_is_an_error_and_no_model(monkeypatch, points):
+    def failing(self, spreads):
+        return np.full((len(spreads), 1, *self.problem.targets.shape), np.nan)
+
+    monkeypatch.setattr(NewrbTrainer, "cross_validate", failing)
+    with pytest.raises(UserError, match="No candidate"):
+        quick_run(*blobs(), network="newrb", scan__points=points)

@@ -1,0 +1,104 @@
+import numpy as np
+import pytest
+
+from psorbf.config.settings import SwarmSettings
+from psorbf.swarm.plan import RULES, make_plan
+from psorbf.swarm.search import search
+from psorbf.swarm.state import Box
+
+every_optimizer = pytest.mark.parametrize("optimizer", RULES)
+
+
+def sphere(x):
+    return ((x - 1.5) ** 2).sum(axis=1)
+
+
+def rosenbrock(x):
+    return (100 * (x[:, 1:] - x[:, :-1] ** 2) ** 2 + (1 - x[:, :-1]) ** 2).sum(axis=1)
+
+
+def rastrigin(x):
+    return (10 + x**2 - 10 * np.cos(2 * np.pi * x)).sum(axis=1)
+
+
+def ackley(x):
+    radius, ripple = np.sqrt((x**2).mean(axis=1)), np.cos(2 * np.pi * x).mean(axis=1)
+    return 20 + np.e - 20 * np.exp(-0.2 * radius) - np.exp(ripple)
+
+
+def fly(objective, dimensions=2, seed=0, start=None, **overrides):
+    settings = SwarmSettings(**overrides)
+    box = Box(np.full(dimensions, -5.0), np.full(dimensions, 5.0))
+    plan = make_plan(settings, swarm_size=30, iterations=300, patience=None)
+    return search(objective, box, settings, plan, np.random.default_rng(seed), start)
+
+
+@every_optimizer
+@pytest.mark.parametrize(
+    ("objective", "dimensions", "best"),
+    [(sphere, 10, 1.5), (rosenbrock, 2, 1), (rastrigin, 2, 0), (ackley, 5, 0)],
+)
+def test_known_minima_are_found(optimizer, objective, dimensions, best):
+    found = fly(objective, dimensions, optimizer=optimizer)
+    assert found.fun < 1e-3
+    np.testing.assert_allclose(found.x, best, atol=0.05)
+
+
+@every_optimizer
+def test_positions_stay_finite_and_in_bounds_for_2000_iterations(optimizer):
+    def toward_a_corner(x):
+        assert (np.abs(x) <= 5).all()
+        return x.sum(axis=1)
+
+    found = fly(toward_a_corner, 3, optimizer=optimizer, iterations=2000, swarm_size=6)
+    assert found.x.tolist() == [-5, -5, -5]
+
+
+@every_optimizer
+@pytest.mark.parametrize("limit", [None, 7, 1000])
+def test_every_optimizer_gets_the_same_evaluations_and_counts_them(optimizer, limit):
+    sizes = []
+    found = fly(
+        lambda x: sizes.append(len(x)) or sphere(x), optimizer=optimizer, max_evaluations=limit
+    )
+    assert found.evaluations == sum(sizes) == (limit or 30 * 301)
+    assert found.stopped == ("max_evaluations" if limit else "iterations")
+    assert found.history == sorted(found.history, reverse=True)
+
+
+@every_optimizer
+def test_the_seed_decides_the_result(optimizer):
+    first, again, other = (
+        fly(sphere, seed=s, optimizer=optimizer, iterations=5) for s in (1, 1, 2)
+    )
+    assert first.history == again.history != other.history
+
+
+@every_optimizer
+def test_a_failed_candidate_scores_worst(optimizer):
+    found = fly(lambda x: np.where(x[:, 0] > 0, np.nan, sphere(x)), optimizer=optimizer)
+    np.testing.assert_allclose(found.x, [0, 1.5], atol=0.05)
+
+
+def test_patience_and_tolerance_stop_early():
+    flat = fly(lambda x: np.ones(len(x)), patience=5)
+    assert (flat.stopped, len(flat.history)) == ("patience", 6)
+    close = fly(sphere, tolerance=0.01)
+    assert close.stopped == "tolerance"
+    assert close.history[-1] < 0.01 <= close.history[-2]
+
+
+def test_the_result_is_no_worse_than_the_start():
+    assert fly(sphere, start=np.array([1.5, 1.5]), iterations=1).fun == 0
+
+
+def test_the_local_search_can_move_a_coordinate_at_zero():
+    batches = []
+    fly(
+        lambda x: batches.append(x) or np.abs(x).sum(axis=1),
+        start=np.zeros(2),
+        optimizer="mqpso-lqpso",
+        iterations=1,
+    )
+    assert [len(batch) for batch in batches] == [30, 30, 5, 5, 5, 5, 5, 5]
+    assert 0 < np.abs(batches[2]).min() <= np.abs(batches[2]).max() < 0.1
