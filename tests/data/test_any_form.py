@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from psorbf.config.settings import DataSettings
-from psorbf.data import delimited
 from psorbf.data.load import load_data
+from psorbf.data.reading import delimited
 
 WORKBOOKS = ["xlsx", "xlsm", "xls", "ods"]
 SEPARATORS = {"csv": ",", "txt": ";", "tsv": "\t", "dat": " "}

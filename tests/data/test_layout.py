@@ -5,8 +5,8 @@ import pytest
 from openpyxl import load_workbook
 
 from psorbf.config.settings import DataSettings
-from psorbf.data import delimited
 from psorbf.data.load import read_table
+from psorbf.data.reading import delimited
 from psorbf.errors import UserError
 
 BODY = "1.5,20,0.1\n2.5,10,0.7\n0.5,30,0.4\n3.5,15,0.2\n4.5,25,0.9\n6.5,12,0.3\n"

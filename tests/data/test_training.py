@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from psorbf.config.settings import DataSettings
+from psorbf.data.columns.task import are_class_codes
 from psorbf.data.load import load_data
-from psorbf.data.task import are_class_codes
 from psorbf.errors import UserError
 
 N = 30

@@ -40,6 +40,15 @@ class Schema:
     def feature_names(self) -> list[str]:
         return [feature.name for feature in self.features]
 
+    def arrangements(self) -> list[tuple[int, ...]]:
+        """The sets of training columns that a table without names may have kept."""
+        features = {feature.position for feature in self.features}
+        targets = set(self.target_positions)
+        others = set(range(self.column_count)) - targets
+        inputs = (others, others - set(self.id_positions), features)
+        kept = [tuple(sorted(each | extra)) for each in inputs for extra in (targets, set())]
+        return list(dict.fromkeys(kept))
+
 
 @dataclass(frozen=True)
 class Dataset:

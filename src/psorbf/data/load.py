@@ -8,16 +8,16 @@ from pathlib import Path
 
 from psorbf.config.settings import EXAMPLE_PREFIX, DataSettings
 from psorbf.data import examples
+from psorbf.data.columns.training import training_set
 from psorbf.data.dataset import Dataset, Schema
-from psorbf.data.decimals import settle_decimals
-from psorbf.data.delimited import read_text
-from psorbf.data.grid import Grid
-from psorbf.data.layout import find_table
 from psorbf.data.match import Matched, match_table
+from psorbf.data.reading.decimals import settle_decimals
+from psorbf.data.reading.delimited import read_text
+from psorbf.data.reading.grid import Grid
+from psorbf.data.reading.layout import find_table
+from psorbf.data.reading.workbook import is_workbook, read_sheets
 from psorbf.data.table import Table, listed
-from psorbf.data.training import training_set
 from psorbf.data.words import NUMBER
-from psorbf.data.workbook import is_workbook, read_sheets
 from psorbf.errors import UserError, did_you_mean
 
 

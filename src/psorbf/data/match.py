@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from psorbf.arrays import Bools, Floats
 from psorbf.data.cells import Cells
-from psorbf.data.coding import (
+from psorbf.data.columns.coding import (
     NO_VALUE,
     as_labels,
     code_features,
@@ -18,11 +18,10 @@ from psorbf.data.coding import (
     numbers_in,
     positions_among,
 )
+from psorbf.data.columns.identifiers import is_named_identifier
+from psorbf.data.columns.training import describe_unlabelled
 from psorbf.data.dataset import Dataset, Schema
-from psorbf.data.identifiers import is_named_identifier
-from psorbf.data.positions import arrangements
 from psorbf.data.table import Table, counted, listed
-from psorbf.data.training import describe_unlabelled
 from psorbf.data.words import NUMBER, TEXT, meaning
 from psorbf.errors import UserError, did_you_mean
 
@@ -87,7 +86,7 @@ def _by_position(table: Table, schema: Schema, target: bool | None) -> _Columns:
         columns = [column for column in columns if not is_named_identifier(table, column)]
     choices = [
         dict(zip(kept, columns, strict=True))
-        for kept in arrangements(schema)
+        for kept in schema.arrangements()
         if len(kept) == len(columns)
     ]
     choices = [

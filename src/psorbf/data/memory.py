@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from psorbf.arrays import Floats
 from psorbf.data.cells import Cells
-from psorbf.data.coding import code_features, feature_of
+from psorbf.data.columns.coding import code_features, feature_of
 from psorbf.data.dataset import Dataset, Feature, Label, Schema, Task
 from psorbf.data.match import match_table
 from psorbf.data.table import Table, counted, distinct_names, listed

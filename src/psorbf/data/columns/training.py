@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from psorbf.config.settings import DataSettings
-from psorbf.data.coding import (
+from psorbf.data.columns.coding import (
     as_labels,
     code_features,
     holds_text,
@@ -17,10 +17,10 @@ from psorbf.data.coding import (
     levels_in,
     numbers_in,
 )
+from psorbf.data.columns.roles import ID, Inputs, choose_inputs, choose_targets, describe_ignored
+from psorbf.data.columns.task import are_class_codes
 from psorbf.data.dataset import Dataset, Label, Schema
-from psorbf.data.roles import ID, Inputs, choose_inputs, choose_targets, describe_ignored
 from psorbf.data.table import Table, counted, listed
-from psorbf.data.task import are_class_codes
 from psorbf.data.words import DATE, MARKER, NUMBER, TEXT, folded
 from psorbf.errors import UserError
 

@@ -9,9 +9,8 @@ import numpy as np
 from psorbf.arrays import Bools, Ints
 from psorbf.data.cells import Cells
 from psorbf.data.dataset import Schema
-from psorbf.data.grid import SPACES, Grid
-from psorbf.data.header import Heading, find_heading
-from psorbf.data.positions import arrangements
+from psorbf.data.reading.grid import SPACES, Grid
+from psorbf.data.reading.header import Heading, find_heading
 from psorbf.data.table import Table, counted, distinct_names, place
 from psorbf.data.words import EMPTY, NUMBER, TEXT, folded
 from psorbf.errors import UserError
@@ -96,7 +95,7 @@ def _expected_columns(columns: Ints, grid: Grid, body: Ints, schema: Schema | No
     """Keep empty columns where they give the model's width: in a few rows, they are gaps."""
     if schema is None or len(columns) == schema.column_count:
         return columns
-    widths = {len(kept) for kept in arrangements(schema)}
+    widths = {len(kept) for kept in schema.arrangements()}
     choices = [np.arange(columns[0], columns[-1] + 1)]
     if len(body) <= _FEW_ROWS and grid.separator:
         choices.insert(0, np.arange(len(grid.columns)))

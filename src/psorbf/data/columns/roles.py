@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from psorbf.config.settings import DataSettings
-from psorbf.data.coding import feature_of, holds_text, is_gap
+from psorbf.data.columns.coding import feature_of, holds_text, is_gap
+from psorbf.data.columns.identifiers import is_identifier, is_named_identifier
 from psorbf.data.dataset import Feature
-from psorbf.data.identifiers import is_identifier, is_named_identifier
 from psorbf.data.table import Table, listed
 from psorbf.data.words import DATE, NUMBER, TEXT
 from psorbf.errors import UserError, did_you_mean

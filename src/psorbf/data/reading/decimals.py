@@ -2,16 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from psorbf.data.cells import Cells
+from psorbf.data.table import Table
 from psorbf.data.words import NUMBER, DecimalMark, number_of
 from psorbf.errors import UserError
-
-if TYPE_CHECKING:
-    from psorbf.data.table import Table
 
 _USUAL_WITH: dict[str | None, DecimalMark] = {",": "point", ";": "comma"}
 _VOTERS = 200  # per column
@@ -26,7 +23,7 @@ def vote(columns: Sequence[Cells]) -> DecimalMark | None:
     return None if lead == 0 else "point" if lead > 0 else "comma"
 
 
-def settle_decimals(table: "Table", setting: DecimalMark | None, separator: str | None) -> "Table":
+def settle_decimals(table: Table, setting: DecimalMark | None, separator: str | None) -> Table:
     """Read the numbers that could go either way as the rest of the table is written."""
     with_commas = [column for column, cells in enumerate(table.columns) if _with_comma(cells)]
     if not with_commas and setting != "comma":
@@ -56,7 +53,7 @@ def _read_with_comma(cells: Cells) -> Cells:
     return replace(cells, numbers=np.where(np.isnan(reread), cells.numbers, reread))
 
 
-def _refuse_doubt(table: "Table", column: int, mark: DecimalMark | None) -> None:
+def _refuse_doubt(table: Table, column: int, mark: DecimalMark | None) -> None:
     cells = table.columns[column]
     words = _with_comma(cells)
     thousands = {code for code, word in words.items() if number_of(word, "point") is not None}

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from psorbf.data.cells import Cells
-from psorbf.data.decimals import vote
-from psorbf.data.grid import SPACES
+from psorbf.data.reading.decimals import vote
+from psorbf.data.reading.grid import SPACES
 from psorbf.data.words import DATE, MARKER, NUMBER, TEXT, is_bare_number
 
 
