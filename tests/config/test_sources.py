@@ -57,6 +57,7 @@ def test_a_config_saved_by_notepad_reads(read, encoding):
         ("seed: 1\nseed: 2", "line 2: 'seed' is set twice"),
         ("seed：1", "English colon"),
         ('data: "C:\\Users\\x.xlsx"', "single quotes"),
+        ('data: "D:\\new\\train.xlsx"', "path of `data` in single quotes"),
         ("seed: !!python/object/apply:os.getpid []", "line 1"),
         ("seed: -1\nrepeats: 0", "(?s)'repeats'.*'seed'"),
     ],
@@ -64,6 +65,12 @@ def test_a_config_saved_by_notepad_reads(read, encoding):
 def test_a_mistake_is_named_with_its_fix(read, text, message):
     with pytest.raises(UserError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize("space", ["\t", "\xa0", "\u3000"])
+def test_any_space_may_indent_a_key_or_follow_it(read, space):
+    settings = read(f"seed:{space}3\nnewrb:\n{space}goal:{space}0.5\ntarget: a\u3000b\n")
+    assert (settings.seed, settings.newrb.goal, settings.target) == (3, 0.5, "a\u3000b")
 
 
 def test_stored_settings_read_back_the_same(read):

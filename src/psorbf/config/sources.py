@@ -13,6 +13,7 @@ from psorbf.config.validation import validate
 from psorbf.errors import UserError
 
 PATH_KEYS = ("data", "test", "out")
+_SPACES = str.maketrans({"\t": "    ", "\u3000": "  ", "\xa0": " "})
 
 
 class _Loader(yaml.SafeLoader):
@@ -95,13 +96,25 @@ def _read_config(path: Path) -> dict[str, Any]:
         raise UserError(
             f"Cannot read the config {path}: {error.strerror}. `psorbf init` writes one to edit."
         ) from None
-    values = parse_yaml(text, str(path)) or {}
+    values = parse_yaml(_plain_spaces(text), str(path)) or {}
     if not isinstance(values, dict):
         raise UserError(
             f"{path} holds no settings. Each line should be `key: value`, with an English colon "
             "and a space. A data file goes without --config."
         )
+    for key in PATH_KEYS:
+        if re.search("[\0-\x1f]", str(values.get(key))):
+            raise UserError(
+                f"{path}: in double quotes, a backslash changes the letter after it. Put the path "
+                f"of `{key}` in single quotes or none."
+            )
     return _anchored(_merged({}, values), path.parent)
+
+
+def _plain_spaces(text: str) -> str:
+    """Tabs, and the spaces of web pages and Chinese keyboards, around a key. YAML takes none."""
+    around_key = r"(?m)^\s*(?:[\w.]+[^\S\n]*:[^\S\n]*)?"
+    return re.sub(around_key, lambda match: match[0].translate(_SPACES), text)
 
 
 def _anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
