@@ -55,6 +55,15 @@ def numbers(table):
         ("400,450,y\n" + BODY, "400 450 y"),
         ("a,b,c\n" + BODY + "\n19,112,2.6\n", "a b c"),
         ("0,1,y\n" + BODY, "0 1 y"),
+        ("Device,XY-200\nRate,100\n\n" + BODY, None),
+        ("TOA5,CR1000,1234\na,b,c\n" + BODY, "a b c"),
+        (BODY.replace(",", "\t").replace("\t10", "\t\t10").replace("\t15", " 15"), None),
+        (SPACED.replace("\n", ";\n"), None),
+        (BODY.replace(",", "\u3000"), None),
+        (SPACED.replace("3.5", "# second run\n3.5"), None),
+        (BODY + "%\n% the end\n", None),
+        ("a,b,c\n" + BODY + "Mean,18.7,0.4\nSkewness,0.1,0.2\n", "a b c"),
+        ("a,b,c,,a,b,c\n" + BODY.replace("\n", ",,1,2,3\n", 5), "a b c"),
     ],
 )
 def test_the_same_numbers_are_found(table, text, names):
@@ -81,6 +90,18 @@ def test_two_numbers_can_head_a_table(table):
     assert not table("0,1\n" + "\n".join(lines)).has_header
 
 
+@pytest.mark.parametrize("header", ["0,1,2,3", "0,1,2,0"])
+def test_the_names_that_pandas_makes_up_are_no_row(table, header):
+    body = "".join(f"{n % 7},{n % 5},{n % 4},{n % 3}\n" for n in range(20))
+    assert table(f"{header}\n{body}").row_count == 20
+    assert table(f"{header}\n{body}0,1,2,1\n").row_count == 22
+
+
+def test_a_timestamp_between_spaces_does_not_shift_the_names(table):
+    lines = [f"2024-05-01 08:0{n}:00 {line}" for n, line in enumerate(SPACED.splitlines())]
+    assert table("\n".join(["time a b c", *lines])).names[2:] == ("a", "b", "c")
+
+
 def test_a_half_filled_last_column_is_part_of_the_table(table):
     assert len(table(BODY.replace("\n", ",1\n") + BODY.replace("\n", ",\n") * 2).names) == 4
 
@@ -104,6 +125,7 @@ def test_the_row_names_that_r_writes_do_not_shift_the_header(table):
 def test_the_first_sheet_with_a_table_is_read_unless_one_is_named(table):
     sheets = {"Empty": [], "About": [["Notes"], ["by", "me"]], "Data": ROWS, "More": ROWS[:5]}
     assert table(sheets, "t.xlsx").sheet == "Data"
+    assert "not used: 'Empty', 'About', 'More'" in table(sheets, "t.xlsx").notes[-1]
     assert table(sheets, "t.xlsx", sheet="more").row_count == 5
     assert table(sheets, "t.xlsx", sheet=4).sheet == "More"
     with pytest.raises(UserError, match=r"no sheet 'Dta'.*'Data'.*`sheet`"):

@@ -111,3 +111,31 @@ def test_the_test_file_follows_the_data_and_changes_nothing_in_it(save):
 def test_a_test_file_needs_its_target(save):
     with pytest.raises(UserError, match="no values of the target 'y'"):
         load_data(DataSettings(data=save(NUMERIC), test=save("a,b\n1.5,2.5\n")))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "column_1,column_2,predicted\n1.5,2.5,0.7\n",
+        "column_1,column_2,predicted_input,predicted\n1.5,2.5,0.7,0.7\n",
+    ],
+)
+def test_earlier_predictions_do_not_pass_for_the_target(match, text):
+    matched = match(text, "".join(line.split(",", 1)[1] + "\n" for line in NUMERIC.split()[1:]))
+    assert (matched.x.tolist(), matched.labelled) == ([[1.5, 2.5]], None)
+
+
+def test_one_workbook_can_hold_the_training_and_the_test_rows(save):
+    rows = [line.split(",") for line in NUMERIC.split()]
+    path = save({"训练集": rows, "Old": rows[:8], "测试集": rows[:4]}, "t.xlsx")
+    data, test = load_data(DataSettings(data=path, test=path))
+    assert (len(data.x), len(test.x)) == (20, 3)
+    path = save({"test": rows[:8], "train": rows}, "t.xlsx")
+    assert len(load_data(DataSettings(data=path, test=path, sheet="train"))[1].x) == 7
+    with pytest.raises(UserError, match="looks like the test rows"):
+        load_data(DataSettings(data=path, test=path))
+
+
+def test_testing_on_the_training_file_is_said(save):
+    test = load_data(DataSettings(data=save(NUMERIC), test=save(NUMERIC)))[1]
+    assert "The test rows are the training rows" in test.notes[-1]

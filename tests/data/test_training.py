@@ -38,7 +38,9 @@ def with_cell(values, cell):
         ("12.5%", 0.125),
         ("$3.50", 3.5),
         ("1.0D+03", 1000),
-        *((gap, np.nan) for gap in ("", "NA", "?", "#N/A", "NaN", "-", "None")),
+        ("2020年", 2020),
+        ("21.5°C", 21.5),
+        *((gap, np.nan) for gap in ("", "NA", "?", "#N/A", "NaN", "-", "None", "-nan", "\\N")),
     ],
 )
 @pytest.mark.parametrize("name", ["t.csv", "t.xlsx"])
@@ -120,6 +122,19 @@ def test_the_task_is_said_and_can_be_overruled(load):
         ("name", [f"S{number}" for number in COUNTER], Y, False),
         ("day", [date(2024, 1, number) for number in COUNTER], Y, False),
         ("day", [f"{number}/1/2024" for number in COUNTER], Y, False),
+        ("", [*range(20), *range(10)], CLASSES, False),
+        ("index", [number * 37 % 101 for number in COUNTER], CLASSES, False),
+        ("subject_id", [number // 2 for number in COUNTER], CLASSES, False),
+        ("编号", [f"S{number // 2}" for number in COUNTER], CLASSES, False),
+        ("编号", [1 + number / 10 for number in COUNTER], CLASSES, False),
+        ("part", [f"{number}#" for number in COUNTER], Y, False),
+        ("part", ["train"] * 20 + ["test"] * 10, Y, False),
+        ("date", [20240100 + number for number in COUNTER], Y, False),
+        ("日期", [45000 + 7 * number for number in COUNTER], Y, False),
+        ("time", [1_700_000_000 + 60 * number for number in COUNTER], Y, False),
+        ("day", [f"3月{number // 3 + 1}日" for number in COUNTER], Y, False),
+        ("time", [30_000 + 60 * number for number in COUNTER], Y, True),
+        ("site_id", CLASSES, Y, True),
         ("time", COUNTER, Y, True),
         ("year", [number + 1990 for number in COUNTER], CLASSES, True),
         ("x", [number / 10 for number in COUNTER], Y, True),
@@ -140,6 +155,44 @@ def test_an_id_stays_when_it_is_named_or_alone(load):
     assert load(rows(day=days, y=Y), "t.xlsx").x[:, 0].tolist() == COUNTER
 
 
+def test_record_numbers_are_ids_without_a_name(load):
+    records = [1_000_025 + number**3 for number in COUNTER]
+    assert load(rows(n=records, a=A, y=CLASSES)[1:]).x[:, 0].tolist() == A
+    unordered = [1_000_025 + number**3 % 1009 for number in COUNTER]
+    assert load(rows(n=unordered, a=A, y=CLASSES)[1:]).x[:, 0].tolist() == unordered
+
+
+def test_a_twelve_hour_clock(load):
+    times = [
+        "1970-01-02 12:00 AM",
+        "1970-01-02 6:00 AM",
+        "1970-01-02 12:00 PM",
+        "1970-01-02 6:00 pm",
+    ]
+    assert load(rows(t=times, y=Y[:4])).x[:, 0].tolist() == [1, 1.25, 1.5, 1.75]
+
+
+@pytest.mark.parametrize("last", [["训练集", "测试集"] * 15, [date(2024, 1, n) for n in COUNTER]])
+def test_a_last_column_of_dates_or_splits_is_not_the_target(load, last):
+    schema = load(rows(a=A, y=Y, last=last)).schema
+    assert (schema.feature_names, schema.targets) == (["a"], ("y",))
+
+
+@pytest.mark.parametrize(
+    ("table", "note"),
+    [
+        (rows(kind=CLASSES, a=A, y=Y)[1:], "'column_1' is used as a feature"),
+        (rows(kind=["M", "B"] * 15, a=A, y=Y)[1:], "'column_1' is used as a feature"),
+        (rows(diagnosis=["M", "B"] * 15, a=A, y=Y), "'diagnosis' is used as a feature"),
+        ([A, B, C, Y], "transpose the table"),
+        (rows(a=[-9999, *A[2:], -9999], y=Y), "Values like -999 in 'a'"),
+        (rows(kind=["Red", "red", "blue"] * 10, y=Y), "'Red', 'red' count as different"),
+    ],
+)
+def test_what_may_not_be_meant_is_said(load, table, note):
+    assert note in " ".join(load(table).notes)
+
+
 def test_categories(load):
     table = rows(doors=[2, 4, "5more"] * 10, kind=["None", "b", "?"] * 10, code=CLASSES, y=Y)
     data = load(table, categorical="code")
@@ -152,6 +205,9 @@ def test_columns_are_chosen_by_name_or_number(load):
     table = rows(a=A, b=B, c=C, y=Y, 备注=with_cell([""] * N, "odd"))
     assert load(table).schema.targets == ("y",)
     assert load(table, target=["B", 1], drop="c").schema.feature_names == ["y"]
+    assert load(table, target="y", features="1:2").schema.feature_names == ["a", "b"]
+    assert load(table, target="c，y", drop=2).schema.targets == ("c", "y")
+    assert load(table, target=1, drop="-2:end").schema.feature_names == ["b"]
     assert load(table, drop="y").schema.targets == ("c",)
 
 
@@ -164,12 +220,14 @@ def test_columns_are_chosen_by_name_or_number(load):
         (rows(a=[f"({-x})" if x < 1 else x for x in A], b=B, y=Y), {}, "is not a number"),
         (rows(a=with_cell(A, "-Inf"), y=Y), {}, "not a finite number"),
         (rows(a=A, y=with_cell(Y, "high")), {}, "row 6, column 'y'"),
+        (rows(a=A, b=B, y=["3:45", "4:10"] * 15), {}, "holds times. Set `target`"),
         (rows(a=A, y=["ok"] * N), {}, "only one class"),
         (rows(a=A, y=[f"S{n}" for n in COUNTER]), {}, "too many to be classes. Set `target`"),
         (rows(a=A, y=Y), {"task": "classification"}, "Set `task: regression`"),
         (rows(a=A, y=[""] * N), {}, "0 rows with a target"),
         (rows(a=[1] * N, y=Y), {}, "nothing to learn"),
         (rows(y=Y), {}, "no column to use as a feature"),
+        ([["1.5;2;a"], ["2.5;3;b"], ["0.5;3;b"]], {}, "Text to Columns"),
         (rows(a=A, yield_=Y), {"target": "yield"}, "Did you mean 'yield_'"),
         (rows(a=A, y=Y), {"target": 0}, "from 1 to 2"),
         (rows(a=A, y=Y), {"target": ["y", -1]}, "given twice in `target`"),

@@ -37,6 +37,11 @@ class Schema:
         return "classification" if self.classes else "regression"
 
     @property
+    def is_one_hot(self) -> bool:
+        """Whether the table had a column for each class: `target_positions` is in their order."""
+        return bool(self.classes) and len(self.target_positions) > 1
+
+    @property
     def feature_names(self) -> list[str]:
         return [feature.name for feature in self.features]
 

@@ -11,6 +11,8 @@ from psorbf.data.scaling import Scaler, fit_scaler
 from psorbf.errors import UserError
 
 NUMERIC = -1
+# No unit responds this far out, and squared distances stay finite.
+FAR_AWAY = 1e30
 
 
 @dataclass(frozen=True)
@@ -31,9 +33,8 @@ class Encoder:
         np.copyto(inputs, self.fill, where=np.isnan(inputs))
         if not self.is_numeric.all():
             np.copyto(inputs, inputs == self.category, where=~self.is_numeric)
-        inputs -= self.scaler.offset
-        inputs /= self.scaler.scale
-        return inputs
+        with np.errstate(over="ignore"):
+            return np.clip(self.scaler.apply(inputs), -FAR_AWAY, FAR_AWAY)
 
 
 def fit_encoder(x: Floats, schema: Schema, scaling: Scaling) -> Encoder:

@@ -19,6 +19,7 @@ from psorbf.data.columns.coding import (
     positions_among,
 )
 from psorbf.data.columns.identifiers import is_named_identifier
+from psorbf.data.columns.one_hot import one_hot_index
 from psorbf.data.columns.training import describe_unlabelled
 from psorbf.data.dataset import Dataset, Schema
 from psorbf.data.table import Table, counted, listed
@@ -48,7 +49,7 @@ def match_table(table: Table, schema: Schema, *, target: bool | None = None) -> 
     notes += gap_notes
     targets = [found[position] for position in schema.target_positions if position in found]
     labelled = None
-    if len(targets) == len(schema.targets):
+    if len(targets) == len(schema.target_positions):
         try:
             labelled = _labelled(table, schema, targets, x, notes)
         except UserError as error:
@@ -60,7 +61,8 @@ def match_table(table: Table, schema: Schema, *, target: bool | None = None) -> 
 
 def _by_name(table: Table, schema: Schema) -> _Columns:
     wanted = {feature.position: feature.name for feature in schema.features}
-    wanted |= dict(zip(schema.target_positions, schema.targets, strict=True))
+    targets = map(str, schema.classes if schema.is_one_hot else schema.targets)
+    wanted |= dict(zip(schema.target_positions, targets, strict=True))
     found: _Columns = {}
     for position, name in wanted.items():
         column = table.find(name)
@@ -81,7 +83,8 @@ def _by_name(table: Table, schema: Schema) -> _Columns:
 
 
 def _by_position(table: Table, schema: Schema, target: bool | None) -> _Columns:
-    columns = list(range(len(table.names)))
+    ours = _predictions(table, schema)
+    columns = [column for column, name in enumerate(table.names) if name not in ours]
     if not schema.id_positions and len(columns) > len(schema.features):
         columns = [column for column in columns if not is_named_identifier(table, column)]
     choices = [
@@ -111,12 +114,20 @@ def _by_position(table: Table, schema: Schema, target: bool | None) -> _Columns:
     return choices[scores.index(max(scores))]
 
 
+def _predictions(table: Table, schema: Schema) -> set[str]:
+    """The columns that `predict` added to this file, which must not pass for the target."""
+    names = {"predicted", *(f"predicted_{name}" for name in schema.targets)}
+    if "predicted" in table.names:
+        names |= {f"p_{label}" for label in schema.classes}
+    return {name for name in table.names if name.replace("_input", "") in names}
+
+
 def _fit(table: Table, schema: Schema, found: _Columns) -> int:
     """Evidence for one way of lining up the columns, less the evidence against it."""
     at = {position: table.columns[column] for position, column in found.items()}
     score = -2 * sum(_misfits(at[each.position], each.categories) for each in schema.features)
     for position in at.keys() & schema.target_positions:
-        score -= 2 * _misfits(at[position], schema.classes)
+        score -= 2 * _misfits(at[position], (0, 1) if schema.is_one_hot else schema.classes)
     for position in at.keys() & schema.id_positions:
         cells = at[position]
         distinct = len(levels_in(cells, None)[0]) == len(cells)
@@ -139,7 +150,10 @@ def _labelled(
 ) -> Dataset | None:
     y: NDArray[Any]
     has_target: Bools
-    if schema.classes:
+    if schema.is_one_hot:
+        y = one_hot_index(table, targets)
+        has_target = y != NO_VALUE
+    elif schema.classes:
         seen = len(schema.classes)
         schema, y = _code_classes(table, targets[0], schema)
         has_target = y != NO_VALUE

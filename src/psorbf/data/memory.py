@@ -28,7 +28,7 @@ def features_from_memory(data: Any, schema: Schema) -> Floats:
         if numeric and _is_plain(data) and data.shape[1] == width:
             return np.asarray(data, np.float64)
         # Unlike a file, an array is never expected to bring its target along.
-        if data.shape[1] not in (width, schema.column_count - len(schema.targets)):
+        if data.shape[1] not in (width, schema.column_count - len(schema.target_positions)):
             raise UserError(
                 f"X has {counted(data.shape[1], 'column')}, and the model takes {width}: "
                 f"{listed(schema.feature_names, 12)}."

@@ -27,7 +27,9 @@ def fit_scaler(values: Floats, scaling: Scaling) -> Scaler:
     elif scaling == "symmetric":
         offset, scale = (low + high) / 2, (high - low) / 2
     elif scaling == "standard":
-        offset, scale = values.mean(axis=0), values.std(axis=0)
+        span = np.where(high > low, high - low, 1.0)
+        unit = (values - low) / span  # whose squares cannot overflow or vanish
+        offset, scale = low + span * unit.mean(axis=0), span * unit.std(axis=0)
     else:
         offset, scale = np.zeros_like(low), np.ones_like(low)
     return Scaler(offset, np.where(high > low, scale, 1.0))

@@ -44,6 +44,9 @@ class Table:
         columns = [cells.take(rows) for cells in self.columns]
         return replace(self, columns=columns, file_rows=self.file_rows[rows])
 
+    def with_note(self, note: str) -> Self:
+        return replace(self, notes=(*self.notes, note))
+
     def find(self, name: str) -> int | None:
         """The column of this name, or the only one that differs from it by case or spaces."""
         if name in self.names:

@@ -18,7 +18,8 @@ GAPS_IN_LABELS = frozenset(
 )
 GAPS_IN_CATEGORIES = GAPS_IN_LABELS | {"na", "n/a", "n.a.", "null"}
 _MARKERS = GAPS_IN_CATEGORIES | {"none", "missing", "-", "--", "---", "–", "—", "——", "/", "\\"}
-_MARKERS |= {".", "..", "...", "…", "无", "空", "缺", "缺失", "缺测"}
+_MARKERS |= {".", "..", "...", "…", "无", "空", "缺", "缺失", "缺测", "－", "／"}
+_MARKERS |= {"-nan", "nan(ind)", "-nan(ind)", "1.#qnan", "-1.#ind", "#na", "n.a", "\\n"}  # C, SQL
 
 # Spreadsheets run text that starts like this, unless an apostrophe comes first.
 FORMULA = re.compile(r"'*[=+\-@\t\r].", re.DOTALL)
@@ -30,17 +31,18 @@ _TO_ASCII = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | str.maketr
 )
 _DRESSED = re.compile(
     r"'?(?P<sign>[-+]?)[$€£¥￥]? ?(?P<digits>-?[\d.,][\d.,' ]*?)"
-    r"(?:(?:[eE]|[dD](?=[-+]))(?P<power>[-+]?\d+))? ?(?P<unit>[%€元]?)"
+    r"(?:(?:[eE]|[dD](?=[-+]))(?P<power>[-+]?\d+))? ?(?P<unit>[%€元年秒℃°]?|°C)"
 )
 _DIGITS = {
     "point": re.compile(r"(-?(?:\d*|[1-9]\d{0,2}(?:[,' ]\d{3})+))(?:\.(\d*))?"),
     "comma": re.compile(r"(-?(?:\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+))(?:,(\d+))?"),
 }
 _CLOCK = r"(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))?"
-_TIME = re.compile(_CLOCK)
+_TIME = re.compile(rf"{_CLOCK}(?: ?([ap])m)?", re.IGNORECASE)
 _YEAR_FIRST = re.compile(
     rf"((?:1[89]|2[01])\d\d)[-/.年](\d\d?)(?:月|[-/.月](\d\d?)日?)?"
-    rf"(?:[ T]+{_CLOCK}(?:Z|[-+][\d:]+)?)?"
+    rf"(?:[ T]+{_TIME.pattern}(?:Z| UTC| ?[-+][\d:]+)?)?",
+    re.IGNORECASE,
 )
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _YEAR_LAST = re.compile(
@@ -48,6 +50,7 @@ _YEAR_LAST = re.compile(
     rf"(?:,? +{_CLOCK}(?: ?[ap]m)?)?",
     re.IGNORECASE,
 )
+_NO_YEAR = re.compile(rf"\d\d?月\d\d?日(?: *{_CLOCK})?|\d\d?[-/]\d\d? +{_CLOCK}")
 _EPOCH = datetime(1970, 1, 1)
 
 
@@ -84,7 +87,7 @@ def number_of(word: str, mark: DecimalMark) -> float | None:
 
 
 def _days(word: str) -> float | None:
-    if _YEAR_LAST.fullmatch(word):
+    if _YEAR_LAST.fullmatch(word) or _NO_YEAR.fullmatch(word):
         return nan  # a date, but 01/02/2024 does not say which
     if time := _TIME.fullmatch(word):
         return _share_of_day(*time.groups())
@@ -98,7 +101,9 @@ def _days(word: str) -> float | None:
 
 
 def _share_of_day(*clock: str | None) -> float:
-    hours, minutes, seconds = (float(part or 0) for part in clock)
+    hours, minutes, seconds = (float(part or 0) for part in clock[:3])
+    if half := clock[3]:
+        hours = hours % 12 + 12 * (half in "pP")
     return timedelta(hours=hours, minutes=minutes, seconds=seconds) / timedelta(days=1)
 
 

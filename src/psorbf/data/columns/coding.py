@@ -27,7 +27,9 @@ from psorbf.errors import UserError
 NO_VALUE = -1
 _FEW = 12
 _WITH_FRACTION = re.compile(r"\W{0,2}\d+\.\d+(?![.\d]).{0,12}")
-_WITH_UNIT = re.compile(r"[-+]?[\d.,]+ ?([^\d\s.,+-]\D{0,7}[23]?)")
+_WITH_UNIT = re.compile(
+    r"[-+]?[\d,]+(?:\.\d*)? ?([^\d\s.,+#号-]\D{0,7}[23]?)"
+)  # 3# and 3号 are names
 
 
 def holds_text(cells: Cells) -> bool:

@@ -4,15 +4,25 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from psorbf.config.settings import DataSettings
+from psorbf.data.cells import Cells
 from psorbf.data.columns.coding import feature_of, holds_text, is_gap
 from psorbf.data.columns.identifiers import is_identifier, is_named_identifier
+from psorbf.data.columns.one_hot import one_hot_ending
 from psorbf.data.dataset import Feature
 from psorbf.data.table import Table, listed
 from psorbf.data.words import DATE, NUMBER, TEXT
 from psorbf.errors import UserError, did_you_mean
 
 _REMARKS = re.compile(r"(remark|note|comment)s?|备注|说明|注释", re.IGNORECASE)
+_SPLITS = re.compile(
+    r"(train|test)(ing)?|val(id(ation)?)?|(训练|测试|验证)(集|样本)?", re.IGNORECASE
+)
+_DATE_NAME = re.compile(r"(.*[ _])?date([ _]?time)?|.*日期", re.IGNORECASE)
+_TIME_NAME = re.compile(r"time(stamp)?|.*时间戳?", re.IGNORECASE)
+_LONGEST_CLOCK = 100 / 24  # 99:59, in days
 _USUAL_CATEGORIES = 100
 _MOST_CATEGORIES = 1000  # each becomes an input of its own
 
@@ -38,27 +48,62 @@ def choose_targets(table: Table, settings: DataSettings) -> list[int]:
                 )
         return targets
     dropped = find_columns(table, settings.drop, "drop")
+    named = find_columns(table, settings.features, "features")
     for column in reversed(range(len(table.names))):
-        if column in dropped or _REMARKS.fullmatch(table.names[column]):
+        if column in dropped or _REMARKS.fullmatch(table.names[column]) or _is_split(table, column):
             continue
-        if column in find_columns(table, settings.features, "features"):
+        if column in named:
             raise UserError(
                 f"{table.where(column)} is in `features`, but as the last column it is also the "
                 "target. Set `target`, or remove it from `features`."
             )
-        if not is_named_identifier(table, column):
-            return [column]
+        cells = table.columns[column]
+        if 2 * cells.count(DATE) > len(cells):
+            # Nobody wants a date predicted, but 3:45 may be how long something took.
+            if np.fmax.reduce(cells.numbers) < _LONGEST_CLOCK:
+                raise UserError(
+                    f"{table.where(column)} holds times. Set `target` to the column to predict."
+                )
+        elif not is_named_identifier(table, column):
+            # The other columns of a one-hot class would give the last one away.
+            free = [each for each in range(1, column + 1) if each not in {*dropped, *named}]
+            return (settings.task != "regression" and one_hot_ending(table, free)) or [column]
     raise UserError(f"{table.where()}: no column is left to be the target. Set `target`.")
+
+
+def _is_split(table: Table, column: int) -> bool:
+    cells = table.columns[column]
+    words = cells.distinct_words(TEXT).values() if _SPLITS.fullmatch(cells.text(0)) else ()
+    return len(words) > 1 and all(map(_SPLITS.fullmatch, words))
 
 
 def find_columns(
     table: Table, wanted: Iterable[int | str | None] | None, setting: str
 ) -> list[int]:
-    columns = [_find_column(table, each, setting) for each in wanted or () if each is not None]
+    columns = [
+        column
+        for each in wanted or ()
+        if each is not None
+        for column in _find_several(table, each, setting)
+    ]
     for place, column in enumerate(columns):
         if column in columns[:place]:
             raise UserError(f"{table.where(column)} is given twice in `{setting}`. Remove one.")
     return columns
+
+
+def _find_several(table: Table, wanted: int | str, setting: str) -> list[int]:
+    """One column, or else a list without its brackets, or a range as MATLAB writes it: 1:7."""
+    if isinstance(wanted, str) and table.find(wanted) is None:
+        if len(parts := re.split("[,，]", wanted)) > 1:
+            return [c for part in parts for c in _find_several(table, part.strip(), setting)]
+        if ends := re.fullmatch(r"(-?\d+)[:：](-?\d+|end)", wanted):
+            first, last = (
+                _find_column(table, int(end.replace("end", "-1")), setting) for end in ends.groups()
+            )
+            if first <= last:
+                return list(range(first, last + 1))
+    return [_find_column(table, wanted, setting)]
 
 
 def _find_column(table: Table, wanted: int | str, setting: str) -> int:
@@ -114,13 +159,23 @@ def _reason_to_ignore(table: Table, feature: Feature) -> str | None:
         return EMPTY_COLUMN
     if _REMARKS.fullmatch(feature.name) and cells.count(TEXT):
         return "remarks"
+    if _is_split(table, feature.position):
+        return "a split; see `test`"
     if distinct := len(feature.categories):
         if distinct >= 5 and distinct > 0.9 * values:
             return ID
         if distinct > min(_USUAL_CATEGORIES, max(values / 2, 20)):
             return f"{distinct:,} different texts"
         return None
-    return DATES if cells.count(DATE) > cells.count(NUMBER) else None
+    return DATES if _holds_dates(cells, feature.name) else None
+
+
+def _holds_dates(cells: Cells, name: str) -> bool:
+    if cells.count(DATE) > cells.count(NUMBER):
+        return True
+    # As numbers: a spreadsheet's days since 1900, 20240131, or seconds since 1970.
+    lowest = 20_000 if _DATE_NAME.fullmatch(name) else 1e9 if _TIME_NAME.fullmatch(name) else None
+    return lowest is not None and bool(np.fmin.reduce(cells.numbers) >= lowest)
 
 
 def _keep_only_input(table: Table, inputs: Inputs) -> None:

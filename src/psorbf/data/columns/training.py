@@ -1,6 +1,5 @@
 """A table and the settings to the dataset that a model is trained on."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,18 +16,25 @@ from psorbf.data.columns.coding import (
     levels_in,
     numbers_in,
 )
+from psorbf.data.columns.doubts import doubts
+from psorbf.data.columns.one_hot import one_hot_classes, one_hot_ending, one_hot_index
 from psorbf.data.columns.roles import ID, Inputs, choose_inputs, choose_targets, describe_ignored
 from psorbf.data.columns.task import are_class_codes
 from psorbf.data.dataset import Dataset, Label, Schema
 from psorbf.data.table import Table, counted, listed
-from psorbf.data.words import DATE, MARKER, NUMBER, TEXT, folded
+from psorbf.data.words import TEXT
 from psorbf.errors import UserError
 
-_TARGET_NAME = re.compile(r"target|class|label|类别|标签|输出", re.IGNORECASE)
 _OTHER_TARGET = ", or set `target` to another column"
 
 
 def training_set(table: Table, settings: DataSettings) -> Dataset:
+    if len(table.names) == 1:
+        raise UserError(
+            f"{table.where()} has one column, starting with '{table.columns[0].text(0)[:60]}', so "
+            "no column to use as a feature. Give each value a cell of its own (in Excel: Text to "
+            "Columns), or, for a series, put its earlier values in columns before it."
+        )
     targets = choose_targets(table, settings)
     first = table.columns[targets[0]]
     as_text = len(targets) == 1 and settings.task != "regression" and holds_text(first)
@@ -41,7 +47,13 @@ def training_set(table: Table, settings: DataSettings) -> Dataset:
             f"{table.where(targets[0])}: only {counted(labelled.row_count, 'row')} with a target, "
             f"too few to train on. Add rows{_OTHER_TARGET}."
         )
-    classes, y = _read_targets(labelled, targets, settings, as_text)
+    if settings.task != "regression" and one_hot_ending(labelled, targets) == targets:
+        labels = one_hot_classes(table, targets)
+        targets, classes, names = list(labels), list(labels.values()), ["class"]
+        y = one_hot_index(labelled, targets)
+    else:
+        names = [table.names[column] for column in targets]
+        classes, y = _read_targets(labelled, targets, settings, as_text)
     inputs = choose_inputs(table, labelled, settings, targets, classes=bool(classes))
     columns = [feature.position for feature in inputs.features]
     fix = ", or list the column in `drop` or `categorical`"
@@ -53,7 +65,7 @@ def training_set(table: Table, settings: DataSettings) -> Dataset:
         )
     schema = Schema(
         tuple(inputs.features),
-        tuple(table.names[column] for column in targets),
+        tuple(names),
         tuple(targets),
         tuple(classes),
         len(table.names),
@@ -62,8 +74,8 @@ def training_set(table: Table, settings: DataSettings) -> Dataset:
     )
     notes = [
         *table.notes,
-        _describe_task(schema, settings, as_text),
-        *_doubts(labelled, schema, settings),
+        _describe_task(table, schema, settings, as_text),
+        *doubts(labelled, schema, x, default_target=settings.target is None),
         *_describe_inputs(table, inputs),
         *gap_notes,
         *describe_unlabelled(table, labelled.row_count, "training"),
@@ -88,12 +100,9 @@ def _read_targets(
     cells = table.columns[column]
     if settings.task == "classification" and len(targets) > 1:
         raise UserError(
-            f"{table.where()}: classification takes one column of labels, and `target` names "
-            f"{len(targets)}. Name one, or set `task: regression`."
-        )
-    if settings.target is None and cells.count(DATE) > cells.count(NUMBER):
-        raise UserError(
-            f"{table.where(column)} holds dates. Set `target` to the column to predict."
+            f"{table.where()}: classification takes one column of labels, or columns of 0s with "
+            f"one 1 in each row. `target` names {len(targets)} that are neither: name one, or set "
+            "`task: regression`."
         )
     if not as_text:
         fix = ", or set `task: classification` if it is a class" if len(targets) == 1 else ""
@@ -122,27 +131,14 @@ def _one_value(table: Table, column: int) -> UserError:
     )
 
 
-def _describe_task(schema: Schema, settings: DataSettings, as_text: bool) -> str:
+def _describe_task(table: Table, schema: Schema, settings: DataSettings, as_text: bool) -> str:
     task = f"classification, {len(schema.classes)} classes" if schema.classes else "regression"
     other = "regression" if schema.classes else "classification"
     open_choice = settings.task == "auto" and not as_text and len(schema.targets) == 1
     hint = f" (`task: {other}` overrules this)" if open_choice else ""
     features = counted(len(schema.features), "feature")
-    return f"Target {listed(schema.targets)}, from {features}: {task}{hint}."
-
-
-def _doubts(table: Table, schema: Schema, settings: DataSettings) -> list[str]:
-    """What was read as written, though the user may have meant something else."""
-    notes = []
-    likelier = [name for name in schema.feature_names if _TARGET_NAME.fullmatch(name)]
-    if likelier and settings.target is None and not _TARGET_NAME.fullmatch(schema.targets[0]):
-        notes.append(f"'{likelier[0]}' is used as a feature; to predict it, set `target`.")
-    if markers := table.columns[schema.target_positions[0]].distinct_words(MARKER).values():
-        notes.append(f"{listed(markers)} counts as a class; empty the cells that have no label.")
-    spellings = [folded(str(label)) for label in schema.classes]
-    if alike := [c for c in schema.classes if spellings.count(folded(str(c))) > 1]:
-        notes.append(f"{listed(alike)} count as different classes.")
-    return notes
+    names = listed(table.names[column] for column in schema.target_positions)
+    return f"Target {names}{' (one-hot)' * schema.is_one_hot}, from {features}: {task}{hint}."
 
 
 def _describe_inputs(table: Table, inputs: Inputs) -> list[str]:

@@ -31,7 +31,7 @@ def settle_decimals(table: Table, setting: DecimalMark | None, separator: str | 
     mark = setting or vote(table.columns) or _USUAL_WITH.get(separator)
     if mark == "comma":
         columns = [_read_with_comma(cells) for cells in table.columns]
-        return replace(table, columns=columns, notes=(*table.notes, "Commas are decimal marks."))
+        return replace(table, columns=columns).with_note("Commas are decimal marks.")
     if setting is None:
         for column in with_commas:
             _refuse_doubt(table, column, mark)

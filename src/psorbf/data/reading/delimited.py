@@ -13,12 +13,13 @@ from psorbf.data.reading.grid import SPACES, Grid, columns_of
 from psorbf.data.reading.long_text import read_rest
 from psorbf.data.reading.opening import LINE, Opening, read_opening
 from psorbf.data.reading.separators import split, usual_width
-from psorbf.data.words import FORMULA, TEXT, meaning
+from psorbf.data.words import DATE, FORMULA, NUMBER, TEXT, meaning
 from psorbf.errors import UserError
 from psorbf.text import LIKELY_ENCODINGS, decode
 
 LONG_TEXT = 1_000_000  # bytes; below this, importing pandas costs more than it saves
 _TAIL = 5000
+_COMMENT = re.compile(r"[#%]+(\s|$)")
 _OTHER_FORMAT = re.compile(r"\s*(?:<[!?]|<html|<table|\{\s*\"|\[\s*[\[{])", re.IGNORECASE)
 
 
@@ -93,9 +94,30 @@ def _columns(lines: list[str], separator: str, source: str) -> list[Cells]:
     width = usual_width(rows)
     if len(rows) < len(lines):
         _refuse_swallowed_rows(rows, separator, width, source)
+    if separator == "\t":
+        rows = [row if len(row) == width else _realigned(row, width) for row in rows]
     if _lacks_name_for_row_names(rows, width):
         rows[0].insert(0, "")
-    return columns_of(rows)
+    elif separator == SPACES and _lacks_name_for_clock(rows, width):
+        rows[0].insert(1, "")
+    return columns_of(_without_comments(rows, separator))
+
+
+def _realigned(row: list[str], width: int) -> list[str]:
+    """Numbers that were lined up by eye, with a doubled tab or with spaces for one."""
+    fields = " ".join(row).split()
+    fits = len(fields) == width and all(meaning(field)[0] == NUMBER for field in fields)
+    return fields if fits and len(row) > 1 else row
+
+
+def _without_comments(rows: list[list[str]], separator: str) -> list[list[str]]:
+    """Those among and below the data. Above it, a comment may be the header."""
+    with_number = (n for n, row in enumerate(rows) if any(meaning(f)[0] == NUMBER for f in row))
+    start = next(with_number, len(rows)) + 1
+    return rows[:start] + [
+        [] if row and (len(row) == 1 or separator == SPACES) and _COMMENT.match(row[0]) else row
+        for row in rows[start:]
+    ]
 
 
 def _refuse_swallowed_rows(rows: list[list[str]], separator: str, width: int, source: str) -> None:
@@ -116,6 +138,13 @@ def _lacks_name_for_row_names(rows: list[list[str]], width: int) -> bool:
     body = [row for row in rows[1:200] if len(row) == width and row[-1].strip()]
     names = {row[0] for row in body if row[0].isdecimal() or meaning(row[0])[0] == TEXT}
     return len(names) == len(body) > 0 and all(meaning(name)[0] == TEXT for name in rows[0])
+
+
+def _lacks_name_for_clock(rows: list[list[str]], width: int) -> bool:
+    """A timestamp has one name, but its space makes two columns of it."""
+    if len(rows) < 2 or len(rows[0]) != width - 1 or len(rows[1]) != width:
+        return False
+    return [meaning(field)[0] for field in rows[0][:1] + rows[1][:2]] == [TEXT, DATE, DATE]
 
 
 def _unguarded(cells: Cells) -> Cells:

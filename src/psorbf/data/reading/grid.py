@@ -17,6 +17,7 @@ class Grid:
     separator: str | None = None  # None for a workbook
     encoding: str | None = None
     ragged: bool = False  # some lines of text have more fields than most
+    other_sheets: Sequence[str] = ()  # those that the user gave a name
 
 
 def columns_of(rows: Sequence[Sequence[Any]]) -> list[Cells]:

@@ -124,9 +124,9 @@ def _header_rows(top: _Top, start: int, after_gap: Bools) -> list[int]:
     if width == 1:
         return block[-1:]
 
-    def merit(row: int) -> tuple[int, bool]:
+    def merit(row: int) -> tuple[int, bool, bool]:
         texts = [cells.text(row) for cells in top.columns]
-        return len(set(texts) - {""}), not texts[0].endswith((":", "："))
+        return len(set(texts) - {""}), not texts[0].endswith((":", "：")), not top.valued[row].any()
 
     best = max(block, key=merit)
     return [best, *(row for row in range(block[0], start) if row != best)]
@@ -138,6 +138,8 @@ def _is_header_of_numbers(top: _Top, row: int) -> bool:
     numbers[np.isinf(numbers)] = np.nan
     used = top.numeric & np.isfinite(numbers[row]) & np.isfinite(numbers[row + 1 :]).any(axis=0)
     names, body = numbers[row, used], numbers[row + 1 :, used]
+    if _are_pandas_names(names, body):
+        return True
     if len(names) < 2 or len(body) < 2 or not _in_order(names):
         return False
     steps = np.diff(names)
@@ -156,6 +158,14 @@ def _is_header_of_numbers(top: _Top, row: int) -> bool:
         return is_far or (even and above_numbers)
     among_fractions = counts and bool(np.mean(body[:, 1:-1] % 1 > 0) > 0.8)
     return above_numbers or among_fractions or (even and (above_classes or len(names) >= 8))
+
+
+def _are_pandas_names(names: Floats, body: Floats) -> bool:
+    """0, 1, 2, 3, or 0, 1, 2, 0 where the target was joined on, unless the rows are much alike."""
+    if len(names) < 4 or len(body) < 10 or names[-1] not in (0, len(names) - 1):
+        return False
+    counts = np.array_equal(names[:-1], np.arange(len(names) - 1))
+    return counts and not np.all(body[:, :-1] == names[:-1], axis=1).any()
 
 
 def _in_order(numbers: Floats) -> Bools:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -38,7 +37,7 @@ def find_table(grid: Grid, source: str, header: bool | None, schema: Schema | No
     named = filled[np.ix_(block, header_rows)].any(axis=1)
     if schema is None and len(rows) > 10:
         named &= ~_is_scribble(filled, block, dense, len(header_rows))
-    columns = np.union1d(dense, block[named])
+    columns = _first_of_twins(grid, np.union1d(dense, block[named]), header_rows)
     if heading.start == len(rows):
         return None
     first = rows[heading.start - 1] + 1 if heading.rows else rows[heading.start]
@@ -67,7 +66,7 @@ def find_table(grid: Grid, source: str, header: bool | None, schema: Schema | No
     )
     _refuse_shifted_rows(table, grid, columns, body)
     strays = int(np.count_nonzero(np.delete(filled, columns, axis=0)[:, first:]))
-    return replace(table, notes=(_describe(table, grid, heading, rows, footer, strays),))
+    return table.with_note(_describe(table, grid, heading, rows, footer, strays))
 
 
 def _main_block(filled: Bools) -> tuple[Ints, Ints]:
@@ -83,6 +82,15 @@ def _is_scribble(filled: Bools, block: Ints, dense: Ints, header_size: int) -> B
     """For each column of the block: is it a label and a value or two beside the table?"""
     values = np.array([np.count_nonzero(filled[column]) for column in block]) - header_size
     return ((block < dense[0]) | (block > dense[-1])) & (values > 0) & (values <= 3)
+
+
+def _first_of_twins(grid: Grid, columns: Ints, header_rows: Ints) -> Ints:
+    """A second table under the same names, such as the test rows, adds no columns to the first."""
+    first, *others = np.split(columns, np.flatnonzero(np.diff(columns) > 1) + 1)
+    if not others or not len(header_rows) or len(first) < 2:
+        return columns
+    names = [[grid.columns[c].text(header_rows[0]) for c in run] for run in (first, *others)]
+    return first if all(each == names[0] for each in names) else columns
 
 
 def _cut(grid: Grid, columns: Ints, rows: Ints) -> list[Cells]:
@@ -117,7 +125,7 @@ def _footer_size(columns: Sequence[Cells], rows: Ints) -> int:
         is_short = 2 * len(used) <= len(columns)
         if is_total or (is_short and apart):
             start = row
-        elif not is_short:
+        elif not is_short and not numeric[used[0]]:  # other statistics may follow a known one
             break
     return len(rows) - start
 

@@ -55,9 +55,10 @@ def read_opening(text: str) -> Opening:
 def _tidied(lines: list[str], separator: str, width: int) -> list[str]:
     """Rewrite the lines above the first number."""
     lines = list(lines)
+    preamble = _preamble_size(lines, separator, width)
     for index, line in enumerate(lines):
         fields = next(split([line], separator))
-        if _DIRECTIVE.match(line):
+        if index < preamble or _DIRECTIVE.match(line):
             lines[index] = "\n"
         elif comment := _COMMENT.match(line):
             names = next(split([line[comment.end() :]], separator))
@@ -74,6 +75,19 @@ def _tidied(lines: list[str], separator: str, width: int) -> list[str]:
                 break
             lines[index] = " ".join(f'"{name}"' for name in _spaced_names(line, width))
     return lines
+
+
+def _preamble_size(lines: list[str], separator: str, width: int) -> int:
+    """An instrument's settings: short lines such as "Rate,100", and then an empty one."""
+    size, has_setting = 0, False
+    for index, line in enumerate(lines):
+        kinds = [meaning(field.strip())[0] for field in next(split([line], separator))]
+        if len(kinds) >= width or kinds[:1] == [NUMBER]:
+            break
+        has_setting = has_setting or NUMBER in kinds
+        if has_setting and not kinds:
+            size = index
+    return size
 
 
 def _spaced_names(line: str, width: int) -> list[str]:

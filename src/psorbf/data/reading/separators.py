@@ -14,7 +14,10 @@ _FIELDS_JUDGED = 12
 
 def split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     if separator == SPACES:
-        lines = (line.replace("\t", " ").strip() for line in lines)
+        # A matrix copied from a MATLAB script ends its rows in semicolons.
+        lines = (
+            line.replace("\t", " ").replace("\u3000", " ").strip().rstrip("; ") for line in lines
+        )
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 

@@ -1,5 +1,6 @@
 """Workbooks (xlsx, xlsm, xlsb, xls, ods) to grids."""
 
+import re
 from collections.abc import Iterator
 from io import BytesIO
 from pathlib import Path
@@ -17,6 +18,7 @@ from psorbf.data.reading.grid import Grid, columns_of
 from psorbf.errors import UserError, did_you_mean
 
 _SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_UNNAMED = re.compile(r"(Sheet|工作表|Tabelle|Feuil|Hoja)\d+|WpsReserved_.*")
 
 
 def is_workbook(path: Path) -> bool:
@@ -41,7 +43,8 @@ def read_sheets(
             )
         sheets.sort(key=lambda each: each.visible != SheetVisibleEnum.Visible)
         for name in [chosen] if chosen else [each.name for each in sheets]:
-            yield Grid(columns_of(_rows(book, name)), sheet=name)
+            others = [each for each in names if each != name and not _UNNAMED.fullmatch(each)]
+            yield Grid(columns_of(_rows(book, name)), sheet=name, other_sheets=others)
     except (CalamineError, OSError) as error:
         raise UserError(
             f"{source} cannot be read as a workbook ({error}). It may be damaged or protected by "

@@ -1,0 +1,48 @@
+"""Classes written as a column of 0s and 1s for each, as MATLAB's networks want them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from psorbf.arrays import Ints
+from psorbf.data.columns.coding import NO_VALUE, numbers_in
+from psorbf.data.dataset import Label
+from psorbf.data.table import Table
+from psorbf.errors import UserError
+
+_FEWEST_ROWS = 10  # in fewer, columns of 0s and 1s add up to 1 by chance
+
+
+def one_hot_ending(table: Table, columns: Sequence[int]) -> list[int]:
+    """The last few of `columns`, if each row has a 1 in just one of them; else nothing."""
+    total = np.zeros(table.row_count)
+    for count, column in enumerate(reversed(columns), 1):
+        numbers = table.columns[column].numbers
+        known = numbers[~np.isnan(numbers)]
+        if len(known) < _FEWEST_ROWS or not known.any() or np.any((known != 0) & (known != 1)):
+            break
+        total += numbers
+        sums = total[~np.isnan(total)]
+        if count > 1 and len(sums) == len(known) and np.all(sums == 1):
+            return list(columns[-count:])
+    return []
+
+
+def one_hot_classes(table: Table, columns: Sequence[int]) -> dict[int, Label]:
+    """The label of each column, in the labels' order: its name, or else 1, 2, 3 as in vec2ind."""
+    if not all(map(table.is_named, columns)):
+        return {column: number for number, column in enumerate(columns, 1)}
+    return {column: table.names[column] for column in sorted(columns, key=table.names.__getitem__)}
+
+
+def one_hot_index(table: Table, columns: Sequence[int]) -> Ints:
+    """Which of the columns has each row's 1; NO_VALUE for a row with a gap."""
+    marks = np.column_stack([numbers_in(table, column) for column in columns])
+    has_gap = np.any(np.isnan(marks), axis=1)
+    is_bad = ~has_gap & ((np.count_nonzero(marks, axis=1) != 1) | (marks.sum(axis=1) != 1))
+    if is_bad.any():
+        raise UserError(
+            f"{table.where(row=int(is_bad.argmax()))}: the columns of the classes should hold "
+            "one 1, and otherwise 0."
+        )
+    return np.where(has_gap, NO_VALUE, marks.argmax(axis=1))
