@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from helpers import blobs, quick_run, run, wave
+from helpers import blobs, make_trainer, quick_run, run, wave
 
 from psorbf.errors import UserError
 from psorbf.experiment.scan import bounds_from_curve
@@ -124,3 +124,42 @@ def test_when_every_candidate_fails_there_is_an_error_and_no_model(monkeypatch, 
     monkeypatch.setattr(NewrbTrainer, "cross_validate", failing)
     with pytest.raises(UserError, match="No candidate"):
         quick_run(*blobs(), network="newrb", scan__points=points)
+
+
+def test_restarts_are_reported_as_they_ended():
+    result = quick_run(*wave(), network="newrb", restarts=4, max_evaluations=2, scan__points=30)
+    assert [r.score for r in result.tuning.restarts] == [
+        r.history[-1] for r in result.tuning.restarts
+    ]
+    assert result.tuning.score <= result.scan.score.min()
+
+
+def test_with_several_targets_the_scan_is_still_in_their_units():
+    x, y = wave()
+    result = quick_run(
+        x, np.column_stack([y, 1000 * x[:, 1]]), network="newrb", folds=4, spread=0.3
+    )
+    trainer = make_trainer(result.train.x, result.train.y, network="newrb", folds=4)
+    assert trainer.scan(np.array([0.3])).score[0] == pytest.approx(result.metrics["cv"]["rmse"])
+    assert result.tuning.objective == "balanced CV MSE"
+
+
+@every_network
+def test_a_features_unit_does_not_matter_and_a_wild_value_is_harmless(network):
+    x, y = blobs(gap=4)
+    model = quick_run(x * [1e200, 1e-200, 1, 1], y, network=network).model
+    assert (model.predict(x * [1e200, 1e-200, 1, 1]) == y).mean() > 0.95
+    assert model.predict_proba([[1e308, -1e308, 1e308, 1]]).sum() == pytest.approx(1)
+
+
+def test_magnitudes_whose_squares_overflow_are_refused():
+    x, y = wave()
+    with pytest.raises(UserError, match="Set `scaling`"):
+        quick_run(x * 1e200, y, scaling="none")
+    with pytest.raises(UserError, match="Change its unit"):
+        quick_run(x, y * 1e200)
+
+
+def test_settings_of_another_network_are_pointed_out():
+    result = quick_run(*blobs(), network="newrbe", newrb__goal=0.1)
+    assert "The newrb settings have no effect with newrbe and pso." in result.notes

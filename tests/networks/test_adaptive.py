@@ -92,3 +92,13 @@ def test_the_limits_are_stated():
     AdaptiveTrainer.check(1_000_000, 1000, settings_with())
     with pytest.raises(UserError, match="at most 5,000,000 training rows"):
         AdaptiveTrainer.check(5_000_001, 2, settings_with())
+
+
+def test_given_bounds_hold_for_every_group():
+    groups = quick_run(*wave(noise=0), bounds=[0.1, 0.2]).fitted.details["groups"]
+    assert len(groups) > 1 or groups[0]["distance"] != "plain"
+    assert all(0.0999 < group["spread"] < 0.2001 for group in groups)
+
+
+def test_a_handful_of_rows_gives_no_estimate_to_publish():
+    assert quick_run(*wave(16), test_size=0).metrics["cv"] is None

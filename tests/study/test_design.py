@@ -55,3 +55,8 @@ def test_repeated_values_run_once_and_folder_names_are_safe():
     design = make_design(Settings(), ["a/d.csv", "b/d.csv", "./a/d.csv"], varied, [3])
     names = [run.name for run in design.runs()]
     assert names == ["01_d_spread-1-sheet-x_seed3", "02_d_spread-1-sheet-x_seed3"]
+
+
+def test_varying_a_setting_that_no_run_uses_is_refused():
+    with pytest.raises(UserError, match="would change nothing"):
+        make_design(Settings(), ["example:wine"], {"newrb.goal": [0, 0.5]}, [0])

@@ -1,5 +1,7 @@
 """The flags that several commands share, and how they become settings."""
 
+import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -35,10 +37,13 @@ SETTING_FLAGS = ("data", "seed", "optimizer", "network", "folds", "test", "out",
 
 def settings_from(flags: dict[str, Any], **fixed: Any) -> "Settings":
     """`flags` are a command's parameters, by name. `fixed` settings overrule them."""
-    from psorbf.config.sources import load_settings, parse_assignments
+    from psorbf.config.sources import PATH_KEYS, load_settings, parse_assignments
 
     overrides = parse_assignments(flags.get("assignments") or ())
     overrides |= {name: flags[name] for name in SETTING_FLAGS if flags.get(name) is not None}
+    for name in PATH_KEYS:  # Windows leaves a ~ for the program to expand
+        if isinstance(overrides.get(name), str):
+            overrides[name] = os.path.expanduser(overrides[name])  # noqa: PTH111
     if flags.get("target"):
         overrides["target"] = _columns(flags["target"])
     if flags.get("no_plots"):
@@ -49,8 +54,6 @@ def settings_from(flags: dict[str, Any], **fixed: Any) -> "Settings":
 
 def _columns(texts: list[str]) -> Any:
     """Numbers, a list of them or a YAML list; any other text is a name just as it was typed."""
-    import re
-
     from psorbf.config.sources import parse_yaml
 
     columns: list[Any] = []

@@ -13,22 +13,26 @@ SPLITS = {"train": "Train", "cv": "Cross-validated", "test": "Test"}
 
 def show_run(report: Report, folder: Path) -> None:
     network, search = report["network"], report["search"]
-    found = {name: value for name, value in search["best"].items() if name != "neurons"}
-    best = ", ".join(f"{name} {format_number(value)}" for name, value in found.items())
+    best = {name: value for name, value in search["best"].items() if name != "neurons"}
     say(_rows_line(report))
-    say(f"Network: {network['kind']}, {network['neurons']:,} neurons, {best}")
     if search["restarts"]:
         say(
             f"Search: {search['optimizer']}, {search['swarm_size']} particles, "
             f"{search['evaluations']:,} evaluations, best {search['objective']} "
-            f"{format_number(search['score'])}"
+            f"{format_number(search['score'])} at {_listed(best, *best)}"
         )
     if stability := search["stability"]:
+        scores = [each["score"] for each in search["restarts"] if each["score"] is not None]
         median, width = format_number(stability["median"]), format_number(stability["range"])
         say(
             f"Restarts: {len(search['restarts'])}, median spread {median}, "
-            f"range {width} ({stability['verdict']})"
+            f"range {width} ({stability['verdict']}); {search['objective']} from "
+            f"{format_number(min(scores))} to {format_number(max(scores))}"
         )
+    say(f"Network: {network['kind']}, {network['neurons']:,} neurons")
+    for group in network.get("groups", ()):
+        basis = _listed(group, "spread", "shape", "ridge")
+        say(f"  {group['share']:4.0%} by {group['distance']} distance: {basis}")
     show_metrics({SPLITS[split]: scores for split, scores in report["metrics"].items() if scores})
     _show_folder(report, folder)
 
@@ -61,6 +65,10 @@ def show_metrics(by_split: dict[str, Report]) -> None:
     for split, metrics in by_split.items():
         if interval := metrics.get("accuracy_interval"):
             say(f"{split} accuracy, 95% interval: {interval[0]:.1%} to {interval[1]:.1%}")
+
+
+def _listed(values: Report, *names: str) -> str:
+    return ", ".join(f"{name} {format_number(values[name])}" for name in names)
 
 
 def _rows_line(report: Report) -> str:

@@ -19,6 +19,12 @@ def _rising(pair: tuple[float, float]) -> tuple[float, float]:
     return pair
 
 
+def _a_curve_or_none(points: int) -> int:
+    if points in (1, 2):
+        raise ValueError("should be at least 3, or 0 for no scan")
+    return points
+
+
 def _as_list(value: Any) -> Any:
     if value is None:
         return []
@@ -56,7 +62,7 @@ class Plots(Section):
 
 
 class Scan(Section):
-    points: Annotated[Natural, Field(le=10_000)] = 30
+    points: Annotated[Natural, Field(le=10_000), AfterValidator(_a_curve_or_none)] = 30
 
 
 class Pso(Section):
@@ -143,3 +149,8 @@ class Settings(SwarmSettings, DataSettings):
     adaptive: Adaptive = Adaptive()
     newrb: Newrb = Newrb()
     evolved: Evolved = Evolved()
+
+    def unused_sections(self) -> set[str]:
+        """The groups of settings that belong to other networks and optimisers."""
+        used = {self.network, *self.optimizer.replace("mqpso", "qpso").split("-")}
+        return {"adaptive", "newrb", "evolved", "pso", "qpso", "lqpso"} - used

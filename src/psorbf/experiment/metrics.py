@@ -93,7 +93,7 @@ def regression_metrics(true: Floats, predicted: Floats, targets: tuple[str, ...]
         "r2": np.where(np.ptp(true, axis=0) > 0, 1 - mse / true.var(axis=0), np.nan),
     }
     metrics: Metrics = {name: column.mean() for name, column in columns.items()}
-    metrics["rmse"] = np.sqrt(metrics["mse"])
+    metrics["rmse"], metrics["r2"] = np.sqrt(metrics["mse"]), _mean_of_defined(columns["r2"])
     if len(targets) > 1:
         metrics["per_target"] = {
             target: {name: column[index] for name, column in columns.items()}

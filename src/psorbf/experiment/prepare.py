@@ -55,14 +55,14 @@ def prepare(train: Dataset, settings: Settings, kind: type[Trainer]) -> Prepared
     rng = generator(settings.seed, Use.FOLDS)
     problem = Problem(
         x=encoder.apply(train.x),
-        is_numeric=encoder.is_numeric,
         targets=target_scaler.apply(targets),
         target_scale=target_scaler.scale,
         labels=train.y if class_count else None,
         row_weights=_row_weights(train, settings),
         folds=draw_folds(_strata(train), _fold_count(rows, settings, kind), settings.repeats, rng),
     )
-    return Prepared(problem, encoder, target_scaler, scaling, _notes(train, encoder))
+    _check_magnitudes(problem, targets)
+    return Prepared(problem, encoder, target_scaler, scaling, _notes(train, encoder, settings))
 
 
 def with_other_folds(
@@ -70,6 +70,14 @@ def with_other_folds(
 ) -> Problem:
     strata = np.zeros(problem.rows, dtype=np.intp) if problem.labels is None else problem.labels
     return replace(problem, folds=draw_folds(strata, min(count, problem.rows), repeats, rng))
+
+
+def _check_magnitudes(problem: Problem, targets: Floats) -> None:
+    """Squares of distances and errors must neither overflow nor vanish."""
+    if not 1e-20 < problem.typical_distance < 1e20:
+        raise UserError("The features are too large or too small to use unscaled. Set `scaling`.")
+    if np.abs(targets).max() > 1e100 or 0 < np.ptp(targets) < 1e-100:
+        raise UserError("The target lies beyond 1e100 or varies by under 1e-100. Change its unit.")
 
 
 def _strata(data: Dataset) -> Ints:
@@ -106,8 +114,12 @@ def _row_weights(train: Dataset, settings: Settings) -> Floats:
     return weights / weights.mean()
 
 
-def _notes(train: Dataset, encoder: Encoder) -> tuple[str, ...]:
-    notes = []
+def _notes(train: Dataset, encoder: Encoder, settings: Settings) -> tuple[str, ...]:
+    notes = [
+        f"The {name} settings have no effect with {settings.network} and {settings.optimizer}."
+        for name in sorted(settings.unused_sections())
+        if getattr(settings, name) != Settings.model_fields[name].default
+    ]
     used = set(encoder.source.tolist())
     constant = [name for index, name in enumerate(train.schema.feature_names) if index not in used]
     if constant:

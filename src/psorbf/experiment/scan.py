@@ -41,13 +41,12 @@ def scan_spread(trainer: Trainer) -> Scan:
     scores[~fitted] = np.nan
     best = int(np.where(fitted, errors, np.inf).argmin())
 
-    loss = _loss(scores, trainer)
+    loss = _loss(errors, scores, trainer)
     if settings.bounds != "auto":
         bounds = settings.bounds
     else:
         bounds = bounds_from_curve(spreads, loss, best)
-    notes = _remarks(spreads, loss, best) if len(spreads) > 2 else ()
-    return Scan(spreads, scores, best, bounds, notes)
+    return Scan(spreads, scores, best, bounds, _remarks(spreads, loss, best))
 
 
 def bounds_from_curve(spreads: Floats, loss: Floats, best: int) -> tuple[float, float]:
@@ -66,13 +65,13 @@ def no_candidate_fits() -> UserError:
     )
 
 
-def _loss(scores: Floats, trainer: Trainer) -> Floats:
+def _loss(errors: Floats, scores: Floats, trainer: Trainer) -> Floats:
     """From 0 for a faultless network up to a useless one, whose exact error is of no interest."""
     problem = trainer.problem
     if problem.labels is not None:
         return np.nan_to_num(1 - scores, nan=1)
-    by_guessing = np.sqrt(problem.squared_errors(problem.targets.mean(axis=0)).mean())
-    return np.fmin(scores / (by_guessing or 1), 1)
+    by_guessing = problem.squared_errors(problem.targets.mean(axis=0)).mean()
+    return np.sqrt(np.fmin(errors / (by_guessing or 1), 1))
 
 
 def _remarks(spreads: Floats, loss: Floats, best: int) -> tuple[str, ...]:

@@ -97,14 +97,10 @@ def tune(trainer: Trainer, scan: Scan | None) -> Tuning:
         _search(ledger, box, plan, number, start if number == 0 else None)
         for number in range(settings.restarts)
     ]
-    floor = np.inf
-    if start is not None and len(optima) > 1:
-        floor = ledger.error_at(start)
-        optima = [o if o.fun <= floor else replace(o, x=start, fun=floor) for o in optima]
     if not np.isfinite(min(optimum.fun for optimum in optima)):
         raise no_candidate_fits()
 
-    position, error = _settle(ledger, optima, floor)
+    position, error = _settle(ledger, optima, start)
     finalists: list[dict[str, Any]] = []
     if settings.finalists:
         position, finalists = _judge_finalists(ledger, box, settings.finalists)
@@ -190,17 +186,16 @@ def _polished(ledger: _Ledger, box: Box, optimum: Optimum) -> Optimum:
     )
 
 
-def _settle(ledger: _Ledger, optima: list[Optimum], floor: float) -> tuple[Floats, float]:
+def _settle(ledger: _Ledger, optima: list[Optimum], start: Floats | None) -> tuple[Floats, float]:
     if len(optima) == 1:
         return optima[0].x, optima[0].fun
     positions, errors = np.array([o.x for o in optima]), np.array([o.fun for o in optima])
     position = ledger.trainer.settle(positions, errors)
-    error = ledger.error_at(position)
-    if error < np.inf and error <= floor:
+    error, by_scan = ledger.error_at(position), np.inf if start is None else ledger.error_at(start)
+    if np.isfinite(error) and error <= by_scan:
         return position, error
-    # The median of an even number of restarts can fall into a valley between two of them.
-    nearest = np.abs(positions - position).sum(axis=1).argmin()
-    return positions[nearest], float(errors[nearest])
+    # The median lost to the scan, which the first restart cannot have done.
+    return positions[errors.argmin()], float(errors.min())
 
 
 def _judge_finalists(ledger: _Ledger, box: Box, count: int) -> tuple[Floats, list[dict[str, Any]]]:

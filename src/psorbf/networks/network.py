@@ -52,12 +52,9 @@ class Units:
         squares = (centers**2).sum(axis=1)
         return np.vstack([-2 * centers.T, np.ones(len(centers)), squares]) / self.spreads**2
 
-    def measured(self, x: Floats) -> Floats:
-        return self.metric.apply(x) if self.metric else x
-
     def scaled_squares(self, x: Floats) -> Floats:
         """(rows, units): one product gives |x|² - 2 x·c + |c|² over the squared spread."""
-        x = self.measured(x) - self.origin
+        x = (self.metric.apply(x) if self.metric else x) - self.origin
         lifted = np.column_stack([x, np.einsum("ij,ij->i", x, x), np.ones(len(x))])
         squares = lifted @ self.lifted_centers
         return np.clip(squares, 1e-300, FARTHEST ** (2 / self.shape), out=squares)

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from psorbf.arrays import Bools, Floats, Ints
+from psorbf.arrays import Floats, Ints
 from psorbf.networks.classes import decode
 
 # Smaller than any step in accuracy, so that the smooth error only ever breaks ties.
@@ -24,7 +24,6 @@ class Scores:
 @dataclass(frozen=True)
 class Problem:
     x: Floats  # (rows, inputs), scaled
-    is_numeric: Bools  # (inputs,); the others indicate categories
     targets: Floats  # (rows, outputs): scaled numbers, or encoded classes
     target_scale: Floats  # (outputs,): one scaled unit in the target's own units
     labels: Ints | None  # (rows,) class indices; None for regression
@@ -76,7 +75,8 @@ class Problem:
         """Score outputs of shape (candidates, repeats, rows, outputs) by accuracy or RMSE."""
         mse = (self.squared_errors(held_out) * self.row_shares).sum(axis=(1, 2))
         if self.labels is None:
-            return Scores(mse, np.sqrt(mse))
+            own_units = (((held_out - self.targets) * self.target_scale) ** 2).mean(axis=-1)
+            return Scores(mse, np.sqrt((own_units * self.row_shares).sum(axis=(1, 2))))
         wrong = (self.row_errors(held_out) * self.row_shares).sum(axis=(1, 2))
         return Scores(wrong + TIE_BREAK * mse / (1 + mse), 1 - wrong)
 

@@ -52,6 +52,8 @@ class Trainer(ABC):
 
     def __init__(self, problem: Problem, context: Context) -> None:
         self.problem, self.context = problem, context
+        if problem.labels is None and problem.targets.shape[1] > 1:
+            self.objective = "balanced CV MSE"  # in which every target counts alike
 
     @classmethod
     @abstractmethod

@@ -76,6 +76,12 @@ def make_design(
         if "optimizer" in varied and "patience" not in varied and _leaves_budget_to_us(cell):
             cell, notes = with_overrides(cell, {"patience": None}), [NO_EARLY_STOP]
         cells.append(validate(as_stored(cell)))
+    for key in varied:
+        if all(key.partition(".")[0] in cell.unused_sections() for cell in cells):
+            raise UserError(
+                f"--vary {key} would change nothing, since no run uses that network or optimiser. "
+                "Choose it with --network or --optimizer."
+            )
     return Design(
         cells=list(dict.fromkeys(cells)),
         keys=list(varied),

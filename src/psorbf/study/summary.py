@@ -18,6 +18,7 @@ from psorbf.study.task import Failure
 
 Row = dict[str, Any]
 
+MATLAB = ("newrb", "newrbe")
 UNEQUAL_EFFORT = 1.05  # the ratio of two optimisers' evaluations that deserves a note
 
 
@@ -103,9 +104,14 @@ def _caveats(study: Study) -> Iterator[str]:
         seeds = [set(group.scores(variant)) for variant in group.variants]
         if group.split == "cv":
             yield f"{group.name}: with no test rows, the scores are cross-validated."
+        if group.split == "cv" and any(run.config["network"] in MATLAB for run in group.runs):
+            yield (
+                f"{group.name}: for newrb and newrbe that score comes from the scan, so it cannot "
+                "tell one search from another. Hold out test rows to compare optimisers."
+            )
         if unscored := len(group.runs) - sum(map(len, seeds)):
             yield f"{group.name}: {group.split} {group.metric} is undefined in {unscored} run(s)."
-        if any(each != seeds[0] for each in seeds):
+        if len({frozenset(each) for each in seeds if each}) > 1:
             yield f"{group.name}: the variants' seeds differ; tests use those that a pair shares."
 
 

@@ -27,6 +27,9 @@ class Basis:
     def penalty(self) -> float:
         return float(self.ridge * -np.expm1(-(self.spread**-self.shape)))
 
+    def within(self, spreads: tuple[float, float]) -> Self:
+        return replace(self, spread=float(np.clip(self.spread, *spreads)))
+
     def moved(self, step: Floats) -> Self:
         """Step in log spread, shape and log ridge."""
         return replace(

@@ -9,6 +9,7 @@ from psorbf.networks.adaptive.basis import Basis
 from psorbf.networks.adaptive.blend import Blender
 from psorbf.networks.adaptive.final import GroupFit, center_count, fit_capped, fit_exact
 from psorbf.networks.adaptive.groups import Candidate, Group, learn_candidate
+from psorbf.networks.adaptive.judge import Judge
 from psorbf.networks.adaptive.sample import Sample
 from psorbf.networks.trainer import Context
 
@@ -54,9 +55,9 @@ class Builder:
         self.sample, self.folds, self.parts, self.context = sample, folds, parts, context
         self.centers = center_count(len(sample.x), context)
 
-    def build(self, basis: Basis, judged: tuple[Sample, Ints]) -> Ensemble:
+    def build(self, basis: Basis, judge: Judge) -> Ensemble:
         self.context.progress("Learning the distances")
-        candidates = self._candidates(basis, judged)
+        candidates = self._candidates(basis, judge)
         self.context.progress("Cross-validating")
         trials = self._trials(candidates)
         shares, held_out = self._blend(trials)
@@ -70,7 +71,7 @@ class Builder:
             held_out[0, self.parts[0].rows] = np.tensordot(shares, [f.held_out for f in fits], 1)
         return Ensemble(groups, shares, fits, held_out + self.sample.mean)
 
-    def _candidates(self, basis: Basis, judged: tuple[Sample, Ints]) -> list[Candidate]:
+    def _candidates(self, basis: Basis, judge: Judge) -> list[Candidate]:
         sample, context = self.sample, self.context
         plain = Group.plain(basis, sample.x.shape[1])
         candidates = [Candidate(plain, [plain] * len(self.parts))]
@@ -78,7 +79,7 @@ class Builder:
             return candidates
         hidden = [part.rows for part in self.parts]
         return candidates + context.workers.map(
-            lambda job: learn_candidate(job[0], sample, hidden, basis, judged, job[1]),
+            lambda job: learn_candidate(job[0], sample, hidden, basis, judge, job[1]),
             zip(("scaled", "bent"), context.rng.spawn(2), strict=True),
         )
 

@@ -47,7 +47,7 @@ def learn_candidate(
     sample: Sample,
     parts: list[Ints],
     start: Basis,
-    judged: tuple[Sample, Ints],
+    judge: Judge,
     rng: np.random.Generator,
 ) -> Candidate:
     """Learn a distance without each part in turn. The final one is their mean, so steadier."""
@@ -68,6 +68,5 @@ def learn_candidate(
     )
     group = Group(name, Basis(float(spread / size), float(min(shape, 2)), float(ridge)), metric)
     # A batch is sparser than the data, so it favours a smoother basis than all the rows do.
-    rows, folds = judged
-    group = replace(group, basis=Judge(group.measure(rows), folds).improve(group.basis))
+    group = replace(group, basis=judge.at(metric.apply(judge.sample.x)).improve(group.basis))
     return Candidate(group, [replace(group, metric=normalised(one)[0]) for one in each])

@@ -16,17 +16,22 @@ STEP_GAIN, ROUND_GAIN = 0.01, 0.05
 
 
 class Judge:
-    def __init__(self, sample: Sample, folds: Ints) -> None:
-        self.kernel, self.folds = Kernel(sample), folds
+    def __init__(self, sample: Sample, folds: Ints, spreads: tuple[float, float]) -> None:
+        self.sample, self.folds, self.spreads = sample, folds, spreads
+        self.kernel = Kernel(sample)
+
+    def at(self, x: Floats) -> "Judge":
+        return Judge(self.sample.at(x), self.folds, self.spreads)
 
     def held_out(self, basis: Basis) -> Floats:
         return self.kernel.solve(basis).held_out(self.folds)
 
     def loss(self, held_out: Floats) -> float:
-        return float(np.mean([row_losses(outputs, self.kernel.sample) for outputs in held_out]))
+        return float(np.mean([row_losses(outputs, self.sample) for outputs in held_out]))
 
     def improve(self, basis: Basis) -> Basis:
         """Walk along each setting in turn, in growing steps, for as long as that pays."""
+        basis = basis.within(self.spreads)
         least = self.loss(self.held_out(basis))
         for _ in range(MOST_ROUNDS):
             before = least
@@ -38,7 +43,7 @@ class Judge:
         return basis
 
     def _walk(self, basis: Basis, least: float, step: Floats) -> tuple[Basis, float]:
-        while (trial := basis.moved(step)) != basis:
+        while (trial := basis.moved(step).within(self.spreads)) != basis:
             loss = self.loss(self.held_out(trial))
             if not loss < (1 - STEP_GAIN) * least:
                 break

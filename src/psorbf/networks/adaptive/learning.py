@@ -1,6 +1,6 @@
 """Learning a distance and its basis by gradient steps on small batches of rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -41,8 +41,7 @@ def learn(
 ) -> tuple[Parameters, Basis]:
     """Only `rows` are looked at. Stopping early is part of the regularisation."""
     parameters, adam = ruler.start(), _Adam()
-    spread = float(np.clip(basis.spread, *FIRST_SPREADS))
-    basis = Basis(spread, basis.shape, max(basis.ridge, LEAST_FIRST_RIDGE))
+    basis = replace(basis.within(FIRST_SPREADS), ridge=max(basis.ridge, LEAST_FIRST_RIDGE))
     growth = float(np.clip(np.sqrt(len(rows) / SMALL_DATA_ROWS), 1, 3))
     steps, size = round(STEPS * growth), round(BATCH_ROWS * np.sqrt(growth))
     for step in range(steps):

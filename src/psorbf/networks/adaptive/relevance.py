@@ -15,7 +15,8 @@ def relevance(network: Network, x: Floats) -> Floats:
 
 def _slopes(group: Units, x: Floats) -> Floats:
     """(outputs, rows, inputs). A bent input's deviation is measured along its ruler."""
-    z = group.measured(x)
+    assert group.metric is not None  # even the plain group has one
+    z = group.metric.apply(x)
     squares = group.scaled_squares(x)
     exponents = squares ** (group.shape / 2)
     # A unit has no slope at its own centre, where the quotient is undefined.
@@ -24,8 +25,6 @@ def _slopes(group: Units, x: Floats) -> Floats:
     slopes = np.array(
         [pull @ (w[:, None] * group.centers) - (pull @ w)[:, None] * z for w in group.weights.T]
     )
-    if group.metric is None:
-        return slopes * x.std(axis=0)
     if group.metric.mix is not None:
         slopes = slopes @ group.metric.mix.T
     return slopes * group.metric.along(x).std(axis=0)

@@ -20,6 +20,8 @@ from psorbf.networks.trainer import Context, Fitted, Trainer
 MOST_ROWS, MOST_INPUTS, MOST_CELLS = 5_000_000, 20_000, 1_000_000_000
 SEARCH_ROWS = 1000
 RELEVANCE_ROWS = 200
+# With fewer rows, even the three tuned settings flatter the cross-validated score.
+FEWEST_FOR_AN_ESTIMATE = 20
 
 PLAIN_SHAPE, PLAIN_RIDGE = 1.5, 0.05
 # The shape's range runs past 2, so that a fair share of particles try the exact Gaussian.
@@ -38,7 +40,8 @@ class AdaptiveTrainer(Trainer):
 
     def __init__(self, problem: Problem, context: Context) -> None:
         super().__init__(problem, context)
-        self.objective = None if problem.labels is None else "CV Brier score"
+        if problem.labels is not None:
+            self.objective = "CV Brier score"
         self.unit = problem.typical_distance
         mean = np.average(problem.targets, axis=0, weights=problem.row_weights)
         self.sample = Sample(
@@ -50,7 +53,9 @@ class AdaptiveTrainer(Trainer):
             rows = np.delete(rows, self.parts[0].rows)
         rows = self.sample.draw(rows, SEARCH_ROWS, context.rng)
         self.searched = problem.take(rows)
-        self.judge = Judge(self.sample.take(rows), self.searched.folds)
+        low, high = (0, np.inf) if context.settings.bounds == "auto" else context.settings.bounds
+        spreads = low / self.unit, high / self.unit
+        self.judge = Judge(self.sample.take(rows), self.searched.folds, spreads)
 
     @classmethod
     def check(cls, rows: int, inputs: int, settings: Settings) -> None:
@@ -82,15 +87,13 @@ class AdaptiveTrainer(Trainer):
     def evaluate(self, positions: Floats) -> Scores:
         held_out = self.context.workers.map(self.judge.held_out, map(self._basis, positions))
         scores = self.searched.score(np.array(held_out) + self.sample.mean)
-        if self.objective is None:
+        if self.problem.labels is None:
             return scores
         return replace(scores, error=np.array([self.judge.loss(outputs) for outputs in held_out]))
 
     def fit(self, position: Floats) -> Fitted:
         builder = Builder(self.sample, self.problem.folds, self.parts, self.context)
-        ensemble = builder.build(
-            self._basis(position), (self.judge.kernel.sample, self.judge.folds)
-        )
+        ensemble = builder.build(self._basis(position), self.judge)
         network = Network(tuple(self._units(ensemble)), self.sample.mean)
         rows = self.sample.draw(np.arange(self.problem.rows), RELEVANCE_ROWS, self.context.rng)
         groups = [
@@ -100,10 +103,11 @@ class AdaptiveTrainer(Trainer):
                 ensemble.groups, ensemble.shares, ensemble.fits, strict=True
             )
         ]
+        was_fixed = self.context.settings.spread is not None
         return Fitted(
             network,
             ensemble.held_out,
-            is_unbiased=True,
+            is_unbiased=self.problem.rows >= FEWEST_FOR_AN_ESTIMATE or was_fixed,
             center_rows=np.unique(np.concatenate([fit.center_rows for fit in ensemble.fits])),
             relevance=relevance(network, self.problem.x[rows]),
             details={"groups": groups},
