@@ -69,9 +69,7 @@ def measure(rows: int, features: int, classes: int, flags: str, folder: Path) ->
 
 
 def main(word: str = "") -> None:
-    print(
-        "| Rows | Features | Classes | Network | optimize s | Peak MB | predict s | Score | Boosting |"
-    )
+    print("| Rows | Features | Classes | Network | Train s | MB | Predict s | Score | Boosting |")
     for *size, flags in CASES:
         if word in flags:
             with TemporaryDirectory() as folder:

@@ -54,13 +54,16 @@ def test_balanced_weights_find_a_rare_class():
 def test_a_learned_distance_never_sees_the_rows_that_it_scores(monkeypatch):
     seen = []
     trainer = make_trainer(*blobs(), folds=3)
-    monkeypatch.setattr(
-        "psorbf.networks.adaptive.groups.learn",
-        lambda ruler, sample, rows, basis, rng: seen.append(set(rows)) or (ruler.start(), basis),
-    )
+
+    def spy(ruler, sample, rows, basis, rng):
+        seen.append(set(rows))
+        return ruler.start(), basis
+
+    for method in ("learn", "whiten"):
+        monkeypatch.setattr(f"psorbf.networks.adaptive.groups.{method}", spy)
     trainer.fit(trainer.position_at(2))
     folds = trainer.problem.folds[0]
-    assert seen == 2 * [set(np.flatnonzero(folds != fold)) for fold in range(3)]
+    assert seen == 3 * [set(np.flatnonzero(folds != fold)) for fold in range(3)]
 
 
 @pytest.mark.parametrize("exact_rows", [100, 1000], ids=["capped", "exact"])

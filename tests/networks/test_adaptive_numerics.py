@@ -17,6 +17,7 @@ from psorbf.networks.adaptive.groups import Group
 from psorbf.networks.adaptive.loss import brier_scores
 from psorbf.networks.adaptive.relevance import relevance
 from psorbf.networks.adaptive.ruler import PRIORS, Ruler
+from psorbf.networks.adaptive.whitening import whiten
 from psorbf.networks.classes import probabilities
 from psorbf.networks.network import Metric, Network, Units
 from psorbf.workers import Workers
@@ -117,6 +118,17 @@ def test_a_ruler_has_the_right_gradient_and_stored_form(bends, rotates):
         np.testing.assert_allclose(found, slow, atol=1e-5)
     stored = ruler.metric(parameters).apply(x)
     np.testing.assert_allclose(cdist(stored, stored), cdist(z, z), atol=1e-9)
+
+
+def test_whitening_makes_each_class_round():
+    rng = np.random.default_rng(0)
+    labels = np.arange(3000) % 2
+    x = rng.normal(size=(3000, 2)) @ [[1, 0.8], [0, 0.6]] + 5 * labels[:, None] * [1, -1]
+    sample = make_trainer(x, labels).sample
+    ruler = Ruler(sample.x, bends=False, rotates=True)
+    parameters, _ = whiten(ruler, sample, np.arange(3000), Basis(1, 2, 1), rng)
+    smallest, largest = np.linalg.eigvalsh(np.cov(ruler.metric(parameters).apply(sample.x)[::2].T))
+    assert largest / smallest < 1.3  # it was 9
 
 
 def test_sums_over_blocks_solve_the_whole_ridge_problem():

@@ -13,6 +13,11 @@ from psorbf.networks.classes import decode
 TIE_BREAK = 1e-9
 
 
+def typical_distance(x: Floats) -> float:
+    """The root mean square distance between two rows."""
+    return float(np.sqrt(2 * x.var(axis=0).sum()))
+
+
 @dataclass(frozen=True)
 class Scores:
     """For each candidate: the `error` to minimise, and the `score` that users read."""
@@ -50,8 +55,7 @@ class Problem:
 
     @cached_property
     def typical_distance(self) -> float:
-        """The root mean square distance between two rows."""
-        return float(np.sqrt(2 * self.x.var(axis=0).sum()))
+        return typical_distance(self.x)
 
     @cached_property
     def row_shares(self) -> Floats:

@@ -8,7 +8,7 @@ from psorbf.arrays import Floats, Ints
 from psorbf.networks.adaptive.basis import Basis
 from psorbf.networks.adaptive.blend import Blender
 from psorbf.networks.adaptive.final import GroupFit, center_count, fit_capped, fit_exact
-from psorbf.networks.adaptive.groups import Candidate, Group, learn_candidate
+from psorbf.networks.adaptive.groups import Candidate, Group, learn_candidate, learned_distances
 from psorbf.networks.adaptive.judge import Judge
 from psorbf.networks.adaptive.sample import Sample
 from psorbf.networks.trainer import Context
@@ -77,10 +77,10 @@ class Builder:
         candidates = [Candidate(plain, [plain] * len(self.parts))]
         if context.settings.spread is not None or len(sample.x) < FEWEST_TO_LEARN_FROM:
             return candidates
-        hidden = [part.rows for part in self.parts]
+        hidden, names = [part.rows for part in self.parts], learned_distances(sample.x.shape[1])
         return candidates + context.workers.map(
             lambda job: learn_candidate(job[0], sample, hidden, basis, judge, job[1]),
-            zip(("scaled", "bent"), context.rng.spawn(2), strict=True),
+            zip(names, context.rng.spawn(len(names)), strict=True),
         )
 
     def _others(self, part: Part) -> Ints:

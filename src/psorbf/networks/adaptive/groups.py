@@ -1,4 +1,4 @@
-"""The candidate groups of units: one with the plain distance, and two that learn theirs."""
+"""The candidate groups of units: one with the plain distance, and others that learn theirs."""
 
 from dataclasses import dataclass, replace
 
@@ -10,7 +10,9 @@ from psorbf.networks.adaptive.judge import Judge
 from psorbf.networks.adaptive.learning import learn
 from psorbf.networks.adaptive.ruler import Parameters, Ruler
 from psorbf.networks.adaptive.sample import Sample
+from psorbf.networks.adaptive.whitening import whiten
 from psorbf.networks.network import Metric, Units
+from psorbf.networks.problem import typical_distance
 
 RULER_ROWS = 10_000
 # With more inputs, a rotation has too many entries to learn.
@@ -42,6 +44,14 @@ class Candidate:
     blind: list[Group]  # for each part of the rows, the same with a distance learned without it
 
 
+def learned_distances(inputs: int) -> list[str]:
+    return ["scaled", "bent", "whitened"] if _can_rotate(inputs) else ["scaled", "bent"]
+
+
+def _can_rotate(inputs: int) -> bool:
+    return 1 < inputs <= MOST_ROTATED_INPUTS
+
+
 def learn_candidate(
     name: str,
     sample: Sample,
@@ -53,12 +63,13 @@ def learn_candidate(
     """Learn a distance without each part in turn. The final one is their mean, so steadier."""
     everything = np.arange(len(sample.x))
     x = sample.x[sample.draw(everything, RULER_ROWS, rng)]
-    ruler = Ruler(x, bends=name == "bent", rotates=1 < x.shape[1] <= MOST_ROTATED_INPUTS)
-    learned = [learn(ruler, sample, np.delete(everything, part), start, rng) for part in parts]
+    ruler = Ruler(x, bends=name == "bent", rotates=_can_rotate(x.shape[1]))
+    method = whiten if name == "whitened" else learn
+    learned = [method(ruler, sample, np.delete(everything, part), start, rng) for part in parts]
 
     def normalised(parameters: Parameters) -> tuple[Metric, float]:
         metric = ruler.metric(parameters)
-        size = float(np.sqrt(2 * metric.apply(x).var(axis=0).sum())) or 1.0
+        size = typical_distance(metric.apply(x)) or 1.0
         return replace(metric, scale=metric.scale / size), size
 
     each, bases = zip(*learned, strict=True)
