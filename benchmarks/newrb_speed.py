@@ -1,8 +1,9 @@
 """newrb against its plain port: newrb_speed.py [WORKBOOK...]
 
 `psorbf optimize --no-plots` is timed as a whole process. The plain port would take many
-minutes, so it is timed on ten spreads across the bounds (its cost does not depend on the
-spread) and scaled to the same number of evaluations. Both may use every core.
+minutes, so it is timed on five spreads across the bounds (its cost does not depend on the
+spread) and scaled to the same number of evaluations. It is timed with one BLAS thread and with all,
+and the faster counts.
 """
 
 import sys
@@ -16,6 +17,7 @@ import numpy as np
 import plain_newrb
 import public_data
 import timing
+from threadpoolctl import threadpool_limits
 
 from psorbf.config.sources import load_settings, parse_assignments
 from psorbf.data.load import load_data
@@ -26,16 +28,17 @@ from psorbf.workers import working
 
 SETTINGS = ("network=newrb", "bounds=[0.05,5]", "swarm_size=20", "iterations=30", "patience=null")
 PUBLIC_FOLDS = {"wdbc": 10, "vehicle": 10, "segment": 5}
-PLAIN_SAMPLES = 10
+PLAIN_SAMPLES = 5
 
 
 NEURONS = 40
 
 
-def plain_seconds(problem: Problem) -> float:
+def plain_seconds(problem: Problem, threads: int | None) -> float:
     started = time.perf_counter()
-    for spread in np.geomspace(0.05, 5, PLAIN_SAMPLES):
-        plain_newrb.held_out_outputs(problem.x, problem.targets, problem.folds[0], spread)
+    with threadpool_limits(threads):
+        for spread in np.geomspace(0.05, 5, PLAIN_SAMPLES):
+            plain_newrb.held_out_outputs(problem.x, problem.targets, problem.folds[0], spread)
     return (time.perf_counter() - started) / PLAIN_SAMPLES
 
 
@@ -55,7 +58,8 @@ def measure(path: Path, folds: int, out: str) -> float:
 
     settings = load_settings(None, parse_assignments(assignments) | {"data": str(path)})
     problem = prepare(hold_out(*load_data(settings), settings)[0], settings, NewrbTrainer).problem
-    plain, floor = evaluations * plain_seconds(problem), evaluations * product_seconds(problem)
+    plain = evaluations * min(plain_seconds(problem, threads) for threads in (1, None))
+    floor = evaluations * product_seconds(problem)
     print(
         f"| {path.stem} | {problem.rows:,} | {folds} | {ours.seconds:.1f} | {plain:.0f} "
         f"| {plain / ours.seconds:.1f} | {floor / ours.seconds:.0%} | {ours.peak_mb:.0f} |"

@@ -13,6 +13,10 @@ from psorbf.errors import UserError
 from psorbf.networks.network import FARTHEST, Network, Units
 from psorbf.networks.problem import Problem, Scores
 from psorbf.networks.trainer import Context, Fitted, Trainer
+from psorbf.workers import blocks
+
+# A pass over a kernel goes by strips that stay in the cache.
+STRIP_ROWS = 64
 
 
 def gaussian(squared_distances: Floats, spread: Floats | float) -> Floats:
@@ -46,6 +50,7 @@ class MatlabTrainer(Trainer):
         super().__init__(problem, context)
         self.squared_distances = cdist(problem.x, problem.x, "sqeuclidean")
         self._scanned: list[Floats] = []
+        self._known: dict[float, tuple[float, float]] = {}  # by spread: error and score
 
     @classmethod
     def check(cls, rows: int, inputs: int, settings: Settings) -> None:
@@ -64,9 +69,20 @@ class MatlabTrainer(Trainer):
         """The rows that are the centres of the final network."""
 
     def evaluate(self, positions: Floats) -> Scores:
-        # Particles on a wall coincide.
-        spreads, particle_spread = np.unique(np.exp(positions[:, 0]), return_inverse=True)
-        return self.problem.score(self.cross_validate(spreads)[particle_spread])
+        # Particles on a wall or at rest come back to the same spread.
+        spreads = np.exp(positions[:, 0]).tolist()
+        if new := sorted(set(spreads) - self._known.keys()):
+            scores = self.problem.score(self.cross_validate(np.array(new)))
+            self._known.update(zip(new, zip(scores.error, scores.score, strict=True), strict=True))
+        return Scores(*np.array([self._known[spread] for spread in spreads]).T)
+
+    def kernels(self, spreads: Floats) -> Floats:
+        """(spreads, rows, rows). Half of each is computed and then mirrored."""
+        kernels = np.empty((len(spreads), *self.squared_distances.shape))
+        for rows in blocks(self.problem.rows, STRIP_ROWS):
+            strip = gaussian(self.squared_distances[rows, : rows.stop], spreads[:, None, None])
+            kernels[:, rows, : rows.stop], kernels[:, : rows.stop, rows] = strip, strip.mT
+        return kernels
 
     def scan(self, spreads: Floats) -> Scores:
         # Rounded as the swarm's will be: near rank deficiency the last bit changes the score.

@@ -3,12 +3,12 @@
 import numpy as np
 
 from psorbf.arrays import Floats, Ints
-from psorbf.networks.matlab import MatlabTrainer, gaussian
+from psorbf.networks.matlab import MatlabTrainer
 from psorbf.networks.selection import Selection
 from psorbf.workers import blocks
 
 # Small kernels are batched up to this size, so that each NumPy call has enough to do.
-BATCH_BYTES = 5 * 2**20
+BATCH_BYTES = 6 * 2**20
 MOST_SPREADS_AT_ONCE = 10
 MOST_FOLDS_AT_ONCE = 32
 
@@ -22,7 +22,7 @@ class NewrbTrainer(MatlabTrainer):
     def choose_centers(self, spread: float) -> Ints:
         problem, settings = self.problem, self.context.settings.newrb
         selection = Selection(
-            gaussian(self.squared_distances, spread)[None],
+            self.kernels(np.array([spread])),
             problem.targets,
             problem.row_weights[None],
             settings.final_max_neurons or settings.max_neurons,
@@ -35,11 +35,11 @@ class NewrbTrainer(MatlabTrainer):
         kernel_bytes = self.squared_distances.nbytes
         size = min(BATCH_BYTES // kernel_bytes, MOST_SPREADS_AT_ONCE)
         batches = [spreads[block] for block in blocks(len(spreads), size)]
-        return np.concatenate(self.context.workers.map(self._batch, batches, 2 * kernel_bytes))
+        return np.concatenate(self.context.workers.map(self._batch, batches, kernel_bytes))
 
     def _batch(self, spreads: Floats) -> Floats:
         problem, settings = self.problem, self.context.settings.newrb
-        kernels = gaussian(self.squared_distances, spreads[:, None, None])
+        kernels = self.kernels(spreads)
         held_out = np.empty((len(spreads), len(problem.folds), *problem.targets.shape))
         repeats, folds = np.indices((len(problem.folds), problem.fold_count)).reshape(2, -1)
         for block in blocks(len(folds), MOST_FOLDS_AT_ONCE):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from psorbf.arrays import Floats, Ints
-from psorbf.networks.matlab import MatlabTrainer, basic_solution, gaussian
+from psorbf.networks.matlab import MatlabTrainer, basic_solution
 
 
 class NewrbeTrainer(MatlabTrainer):
@@ -25,7 +25,7 @@ class NewrbeTrainer(MatlabTrainer):
         problem = self.problem
 
         def held_out(spread: float) -> Floats:
-            kernel = gaussian(self.squared_distances, spread)
+            kernel = self.kernels(np.array([spread]))[0]
             outputs = np.empty((len(problem.folds), *problem.targets.shape))
             for repeat, fold_of_row in enumerate(problem.folds):
                 for fold in range(problem.fold_count):

@@ -12,7 +12,8 @@ Arrays lead with (spreads, folds): an entry per network.
 import numpy as np
 
 from psorbf.arrays import Bools, Floats, Ints
-from psorbf.networks.matlab import basic_solution
+from psorbf.networks.matlab import STRIP_ROWS, basic_solution
+from psorbf.workers import blocks
 
 EPSILON = float(np.finfo(float).eps)
 TINY = 1e-290
@@ -37,6 +38,7 @@ class Selection:
         self.capacity = min(max_neurons, int((train > 0).sum(axis=1).max()))
         self.steps = 0  # a network that has stopped adds a zero vector at each
         self.basis = np.empty((*networks, self.capacity, rows))
+        self.along = np.empty_like(self.basis)  # every column's share of each basis vector
         self.chosen = np.zeros((*networks, self.capacity), dtype=np.intp)
         self.neurons = np.zeros(networks, dtype=np.intp)
         self.growing = np.ones(networks, dtype=bool)
@@ -48,7 +50,8 @@ class Selection:
         self.unit_targets = train[:, None] * targets.T / np.maximum(lengths, TINY)
         products = self.unit_targets.reshape(-1, rows) @ kernels
         self.products = products.reshape(*networks, -1, rows)
-        self.first_norms = train @ np.square(kernels)
+        strips = [train @ np.square(kernels[:, strip]).mT for strip in blocks(rows, STRIP_ROWS)]
+        self.first_norms = np.concatenate(strips, axis=-1)
         # Each true norm lies within `doubt` above `norms`. Infinity marks a non-candidate.
         self.doubt = 2 * ROUNDING * self.first_norms
         self.norms = np.where(train > 0, self.first_norms - self.doubt / 2, np.inf)
@@ -70,7 +73,8 @@ class Selection:
     def outputs(self) -> Floats:
         """(spreads, folds, rows, outputs): each network's outputs on every row."""
         basis = self.basis[:, :, : self.steps]
-        bias, bias_norm = self._orthogonalised(np.ones_like(self.norms))
+        ones = np.ones_like(self.norms)
+        bias, bias_norm = self._orthogonalised(ones, np.vecdot(basis, self.train[:, None]))
         bias = bias[..., None] / np.sqrt(np.maximum(bias_norm, EPSILON**2))[..., None, None]
         weighted = self.train[:, :, None] * self.targets
         outputs = basis.mT @ (basis @ weighted) + bias * (bias.mT @ weighted)
@@ -122,29 +126,32 @@ class Selection:
         self.growing[network] = (fresh < np.inf).any()
         return int(stale[(((products**4).sum(axis=0) + TINY) / fresh**2).argmax()])
 
-    def _orthogonalised(self, columns: Floats) -> tuple[Floats, Floats]:
+    def _orthogonalised(self, columns: Floats, shares: Floats) -> tuple[Floats, Floats]:
         """What the basis leaves of one column per network, and its squared norm."""
         basis = self.basis[:, :, : self.steps]
-        for _ in range(2):  # once is not enough when little is left
-            shares = basis @ (columns * self.train)[..., None]
-            columns -= (shares.mT @ basis)[:, :, 0]
+        columns -= (shares[:, :, None] @ basis)[:, :, 0]
+        # Once is not enough when little is left.
+        shares = np.vecdot(basis, (columns * self.train)[:, :, None])
+        columns -= (shares[:, :, None] @ basis)[:, :, 0]
         return columns, np.vecdot(columns * self.train, columns)
 
     def _add(self, best: Ints) -> Floats:
         leader = (self._spread, self._fold, best)
-        vector, norm = self._orthogonalised(self.kernels[self._spread, best])
+        shares = self.along[self._spread, self._fold, : self.steps, best]
+        vector, norm = self._orthogonalised(self.kernels[self._spread, best], shares)
         vector *= np.where(self.growing, 1 / np.sqrt(norm), 0)[..., None]
         left = np.where(self.growing, norm / self.first_norms[leader], 1)
         np.minimum(self.least_left, left, out=self.least_left)
         self.basis[:, :, self.steps] = vector
         self.chosen[:, :, self.steps] = best
         self.neurons += self.growing
+        along = self.along[:, :, self.steps]
         self.steps += 1
 
-        along = (vector * self.train) @ self.kernels  # the product that sets the cost
+        np.matmul(vector * self.train, self.kernels, out=along)  # the product that sets the cost
         cosines = self.unit_targets @ vector[..., None]
         self.products -= np.multiply(cosines, along[:, :, None], out=self._scratch)
-        self.norms -= np.square(along, out=along)
+        self.norms -= np.square(along)
         self.norms[leader] = np.inf
         return vector
 
