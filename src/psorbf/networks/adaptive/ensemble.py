@@ -92,8 +92,8 @@ class Builder:
         for index, part in enumerate(self.parts):
             others, folds = self._others(part), self.folds[part.repeat, part.rows]
             blind = [candidate.blind[index] for candidate in candidates]
-            if self.centers < min(len(self.sample.x), TRIAL_ROWS):
-                # The user's cap is so low that an exact network would flatter the real one.
+            if self.centers < len(self.sample.x) and len(self.parts) > 1:
+                # These outputs are the ones reported, so they must feel the user's cap.
                 fits = [self._fit_capped(group, part) for group in blind]
             else:
                 others = self.sample.draw(others, TRIAL_ROWS, self.context.rng)
