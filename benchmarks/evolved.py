@@ -1,10 +1,9 @@
-"""The figures of docs/evolved.md: python benchmarks/evolved.py [PART...] [--suite FOLDER]
+"""The figures of the evolved network: python benchmarks/evolved.py [PART...]
 
-Everything runs on one core. The suite folder holds the datasets, splits.json and peers.csv.
+Everything runs on one core.
 """
 
 import argparse
-import json
 import resource
 import subprocess
 import sys
@@ -15,9 +14,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
+import public_data
+from recorded import EVORBF
 from scipy.stats import mannwhitneyu
-from sklearn.model_selection import train_test_split
 
 from psorbf.arrays import Floats
 from psorbf.config.sources import load_settings
@@ -28,7 +27,6 @@ from psorbf.experiment.run import Result, run_experiment
 
 CONFIGS = Path(__file__).parents[1] / "configs"
 PAPER, OURS = CONFIGS / "hermite_paper.yaml", CONFIGS / "hermite.yaml"
-PEER = "evorbf_pso"
 STARTUP = "import psorbf.cli.main, psorbf.data.load, psorbf.experiment.run"
 
 
@@ -162,37 +160,33 @@ def smooth(options: argparse.Namespace) -> None:
 
 def suite(options: argparse.Namespace) -> None:
     """The seeds take the suite's fixed splits in turn. Each figure is a mean over the splits."""
-    if options.suite is None:
-        print("\nThe suite is skipped: give --suite FOLDER.")
-        return
-    peers = pd.read_csv(options.suite / "peers.csv").query(f"peer == '{PEER}'")
-    peer_scores = peers.groupby("dataset")["score"].mean()
     header("Dataset", "Score", "evolved", "EvoRBF", "Units", "CPU s")
     by_class_set = {}
-    for name, split in json.loads((options.suite / "splits.json").read_text()).items():
-        path, score = options.suite / f"{name}.csv", "accuracy" if split["stratify"] else "r2"
-        data, _ = load_data(load_settings(None, {"data": str(path), "task": split["task"]}))
-        strata = pd.read_csv(path)["target"] if split["stratify"] else None
-        rows, results, started = np.arange(len(data.x)), [], time.process_time()
-        by_split = []
-        for turn, state in enumerate(split["seeds"]):
-            train, test = train_test_split(
-                rows, test_size=split["test_size"], random_state=state, stratify=strata
+    for name in (*public_data.CLASSIFICATION, *public_data.REGRESSION):
+        table, task = public_data.load(name), public_data.task(name)
+        data = dataset_from_memory(table.drop(columns="target"), table["target"], task)
+        score = "r2" if task == "regression" else "accuracy"
+        results, by_split, started = [], [], time.process_time()
+        for turn in public_data.SPLITS:
+            train, test = (
+                data.take(rows.index.to_numpy()) for rows in public_data.split(name, turn)
             )
             runs = [
-                run(data.take(train), data.take(test), {"seed": seed, "evolved.max_neurons": 10})
-                for seed in range(turn, options.seeds, len(split["seeds"]))
+                run(train, test, {"seed": seed, "evolved.max_neurons": 10})
+                for seed in range(turn, options.seeds, len(public_data.SPLITS))
             ]
             results += runs
             by_split.append(np.percentile([metric(r, "test", score) for r in runs], [0, 50, 100]))
         seconds = (time.process_time() - started) / len(results)
         scores = np.mean(by_split, axis=0)
-        cells = summary(scores, ".3f"), f"{peer_scores[name]:.3f}", units(results)
+        cells = summary(scores, ".3f"), f"{EVORBF[name]:.3f}", units(results)
         line(name, score, *cells, f"{seconds:.1f}")
-        if split["stratify"]:
+        if task == "classification":
             by_class_set[name] = scores
     mean = summary(np.mean(list(by_class_set.values()), axis=0), ".3f")
-    line("mean", "accuracy", mean, f"{peer_scores[list(by_class_set)].mean():.3f}", "", "")
+    line(
+        "mean", "accuracy", mean, f"{np.mean([EVORBF[name] for name in by_class_set]):.3f}", "", ""
+    )
 
 
 def start(options: argparse.Namespace) -> None:
@@ -243,7 +237,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; default: all")
     parser.add_argument("--seeds", type=int, default=30)
-    parser.add_argument("--suite", type=Path)
     options = parser.parse_args()
     for name in options.parts or parts:
         parts[name](options)

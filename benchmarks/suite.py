@@ -1,34 +1,40 @@
-"""The default network against a tuned SVM, a forest and boosting: suite.py [DATASET...]
+"""The default network against a tuned SVM, a forest and boosting: suite.py [scores] [speed]
 
-Scores are means over three splits. Times are of whole processes on one core, side by side.
+Scores are means over three splits. Times are of whole processes on one core, on the first split.
 """
 
+import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import fmean, geometric_mean
 from tempfile import TemporaryDirectory
 
 import pandas as pd
 import public_data
 import timing
+from recorded import EVORBF
 
-PEERS = ("svm", "forest", "boosting")
+NAMES = (*public_data.CLASSIFICATION, *public_data.REGRESSION)
+PEERS = ["svm", "forest", "boosting"]
 PEER_SCRIPT = Path(__file__).with_name("peers.py")
 
 
-def measure(name: str, seed: int, folder: Path) -> dict[str, float]:
-    task, files = public_data.task(name), (folder / "train.csv", folder / "test.csv")
-    for table, file in zip(public_data.split(name, seed), files, strict=True):
-        table.to_csv(file, index=False)
-    flags = ("--test", files[1], "--out", folder, "--no-plots", "--json")
-    ours = timing.psorbf("optimize", files[0], *flags, cores=1)
-    peers = {peer: timing.python(PEER_SCRIPT, peer, task, *files, cores=1) for peer in PEERS}
-    return {
-        "psorbf": ours.report["metrics"]["test"]["r2" if task == "regression" else "accuracy"],
-        **{peer: float(run.output) for peer, run in peers.items()},
-        "psorbf_s": ours.seconds,
-        "svm_s": peers["svm"].seconds,
-    }
+def run(model: str, name: str, seed: int, cores: int | None = None) -> tuple[float, float]:
+    """The test score and the seconds."""
+    task = public_data.task(name)
+    with TemporaryDirectory() as folder:
+        train, test = Path(folder, "train.csv"), Path(folder, "test.csv")
+        for table, file in zip(public_data.split(name, seed), (train, test), strict=True):
+            table.to_csv(file, index=False)
+        if model in PEERS:
+            peer = timing.python(PEER_SCRIPT, model, task, train, test, cores=cores)
+            return float(peer.output), peer.seconds
+        flags = ("--test", test, "--out", folder, "--no-plots", "--json")
+        ours = timing.psorbf("optimize", train, *flags, cores=cores)
+    return ours.report["metrics"]["test"][
+        "r2" if task == "regression" else "accuracy"
+    ], ours.seconds
 
 
 def error(scores: pd.Series, task: str) -> pd.Series:
@@ -36,23 +42,33 @@ def error(scores: pd.Series, task: str) -> pd.Series:
     return (1 - scores) ** 0.5 if task == "regression" else 1.01 - scores
 
 
-def main(names: list[str]) -> None:
-    with TemporaryDirectory() as folder:
-        means = {
-            name: pd.DataFrame(measure(name, s, Path(folder)) for s in public_data.SPLITS).mean()
-            for name in names
+def scores() -> None:
+    def means(name: str) -> dict[str, float]:
+        return {
+            model: fmean(run(model, name, seed)[0] for seed in public_data.SPLITS)
+            for model in ("psorbf", *PEERS)
         }
-    table = pd.DataFrame(means).T
-    table["best"] = table[list(PEERS)].max(axis=1)
-    table["speed"] = table["svm_s"] / table["psorbf_s"]
+
+    os.environ["OMP_NUM_THREADS"] = "1"  # the cores go to different datasets
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        table = pd.DataFrame(pool.map(means, NAMES), index=NAMES)
+    table = table.assign(best=table[PEERS].max(axis=1), evorbf=pd.Series(EVORBF))
     print(table.round(4).to_string())
     for task, rows in table.groupby(public_data.task):
-        for peer in ("svm", "best"):
+        for peer in ("svm", "best", "evorbf"):
             ratio = geometric_mean(error(rows["psorbf"], task) / error(rows[peer], task))
             print(f"{task}: error ratio against {peer} {ratio:.3f}")
-    speed = table["speed"]
-    print(f"Speed against the SVM: {geometric_mean(speed):.2f} times, at least {speed.min():.2f}")
+
+
+def speed() -> None:
+    models = ("psorbf", "svm")
+    seconds = [[run(model, name, 0, cores=1)[1] for model in models] for name in NAMES]
+    table = pd.DataFrame(seconds, index=NAMES, columns=models)
+    ratios = table["svm"] / table["psorbf"]
+    print(table.assign(ratio=ratios).round(2).to_string())
+    print(f"Geometric mean: {geometric_mean(ratios):.2f}")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or [*public_data.CLASSIFICATION, *public_data.REGRESSION])
+    for part in sys.argv[1:] or ("scores", "speed"):
+        {"scores": scores, "speed": speed}[part]()

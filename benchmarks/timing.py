@@ -21,14 +21,13 @@ class Timed:
 
 
 def python(*arguments: object, cores: int | None = None) -> Timed:
-    allowed = sorted(os.sched_getaffinity(0))[:cores]
+    allowed = ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))
     started = time.perf_counter()
     with subprocess.Popen(
-        [sys.executable, *map(str, arguments)],
+        ["taskset", "-c", allowed, sys.executable, *map(str, arguments)],
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         text=True,
-        preexec_fn=lambda: os.sched_setaffinity(0, allowed),
     ) as process:
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)

@@ -1,0 +1,48 @@
+"""What each format version stored must open in every later version. Never rewrite a sample."""
+
+import csv
+import json
+from pathlib import Path
+
+import pytest
+
+import psorbf
+from psorbf.cli.main import run_program
+from psorbf.config.sources import load_settings
+from psorbf.output.model_file import MODEL_FORMAT
+from psorbf.output.report import REPORT_FORMAT
+
+STORED = Path(__file__).parent / "stored"
+every_sample = pytest.mark.parametrize(
+    "folder", sorted(STORED.glob("format*/*/")), ids=lambda path: path.name
+)
+
+
+def read_rows(path):
+    with path.open(encoding="utf-8-sig", newline="") as stream:
+        return list(csv.DictReader(stream))
+
+
+def test_the_current_formats_have_samples():
+    assert list(STORED.glob(f"format{max(MODEL_FORMAT, REPORT_FORMAT)}/*/model.pkl"))
+
+
+@every_sample
+def test_a_stored_model_predicts_as_it_did(folder, tmp_path):
+    data, output = folder.parent / "data.csv", tmp_path / "predicted.csv"
+    assert run_program(["predict", str(folder), str(data), "--output", str(output)]) == 0
+    for now, then in zip(read_rows(output), read_rows(folder / "predicted.csv"), strict=True):
+        for column, value in then.items():
+            assert now[column] == value or float(now[column]) == pytest.approx(
+                float(value), abs=1e-6
+            )
+
+
+@every_sample
+def test_a_stored_config_and_report_open(folder, tmp_path):
+    settings = load_settings(folder / "config.yaml", {})
+    assert settings.network == psorbf.load(folder).kind
+    assert run_program(["summarize", str(folder), "--out", str(tmp_path), "--no-plots"]) == 0
+    (runs,) = tmp_path.glob("*/runs.csv")
+    test = json.loads((folder / "report.json").read_text("utf-8"))["metrics"]["test"]
+    assert float(read_rows(runs)[0]["score"]) == test.get("accuracy", test.get("rmse"))
