@@ -13,7 +13,7 @@ from typing import Any
 
 SMALL = ["example:wine", "--network", "newrb"]
 LONG = [*SMALL, "--set", "patience=null", "--set", "max_evaluations=3000"]
-SMALL_RUNS, LONG_RUNS, AT_ONCE = 18, 2, 20
+SMALL_RUNS, LONG_RUNS, AT_ONCE = 18, 8, 20
 RUN_FILES = ("report.json", "config.yaml", "model.pkl", "predictions.csv")
 
 
