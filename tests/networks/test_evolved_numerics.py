@@ -26,7 +26,6 @@ def make_problem(folds=5, repeats=1, labels=None):
     weights = rng.uniform(0.5, 2, rows) if labels is None else np.ones(rows)
     return Problem(
         x=x,
-        is_numeric=np.ones(INPUTS, dtype=bool),
         targets=np.sin(x[:, :OUTPUTS]) + 0.1 * rng.normal(size=(rows, OUTPUTS)),
         target_scale=np.full(OUTPUTS, 3.0),
         labels=labels,
