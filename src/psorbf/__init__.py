@@ -4,7 +4,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+from psorbf.version import __version__
 
 __all__ = ["Minimum", "Model", "Step", "UserError", "__version__", "load", "minimize"]
 # `from psorbf import *` and `help(psorbf)` must work without the extra.

@@ -8,9 +8,9 @@ from typing import Annotated
 
 import typer
 
-from psorbf import __version__
 from psorbf.cli import export, init, predict, study, train
 from psorbf.errors import UserError
+from psorbf.version import __version__
 
 USER_FAULT, INTERRUPTED = 2, 130
 

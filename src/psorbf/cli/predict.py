@@ -34,7 +34,6 @@ def predict(
 
     Example: psorbf predict runs/RUN/model.pkl new.xlsx --output predicted.xlsx
     """
-    from psorbf import __version__
     from psorbf.cli.results import show_metrics
     from psorbf.cli.terminal import print_json, progress_bar, say, tell_notes
     from psorbf.data.load import read_for_model
@@ -44,6 +43,7 @@ def predict(
     from psorbf.output.model_file import load, model_path
     from psorbf.output.predictions import with_predictions
     from psorbf.output.tables import check_table_fits
+    from psorbf.version import __version__
     from psorbf.workers import working
 
     settings = o.settings_from(context.params)

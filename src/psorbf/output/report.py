@@ -4,12 +4,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from psorbf import __version__
 from psorbf.config.sources import as_stored
 from psorbf.experiment.run import Result, Survey
 from psorbf.experiment.tuning import Restart
 from psorbf.output.files import plain
 from psorbf.output.formula import written_out
+from psorbf.version import __version__
 
 REPORT_FORMAT = 1
 REPORT_NAME = "report.json"

@@ -11,11 +11,11 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from psorbf import __version__
 from psorbf.config.settings import Settings
 from psorbf.errors import UserError, missing_extra
 from psorbf.networks.registry import trainer_type
 from psorbf.study.task import CRASHED, Datasets, Failure, Outcome, Outcomes, Task, perform
+from psorbf.version import __version__
 
 SECONDS_TO_CONNECT = 10
 LOST = Failure("crash", "The connection to the Dask scheduler was lost.")

@@ -6,12 +6,12 @@ from typing import Self
 
 from pydantic import BaseModel, ValidationError
 
-from psorbf import __version__
 from psorbf.errors import UserError
 from psorbf.output.files import write_json
 from psorbf.study.design import Design
 from psorbf.study.inputs import Input
 from psorbf.study.layout import MANIFEST_NAME
+from psorbf.version import __version__
 
 
 class Manifest(BaseModel):

@@ -6,7 +6,6 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from psorbf import __version__
 from psorbf.output.files import plain
 from psorbf.output.report import REPORT_FORMAT, Report
 from psorbf.study.axes import value_at, variant_name
@@ -15,6 +14,7 @@ from psorbf.study.grouping import Group, Study
 from psorbf.study.records import Run
 from psorbf.study.statistics import describe
 from psorbf.study.task import Failure
+from psorbf.version import __version__
 
 Row = dict[str, Any]
 

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import ModelProto, TensorProto, ValueInfoProto, helper
 
-from psorbf import __version__
 from psorbf.data.dataset import Feature
 from psorbf.data.words import is_bare_number, meaning, tidy
 from psorbf.errors import UserError
@@ -17,6 +16,7 @@ from psorbf.model import Model
 from psorbf.networks.network import FARTHEST, Metric, Units
 from psorbf.output.export.onnx_graph import Graph, Value
 from psorbf.output.files import write_bytes
+from psorbf.version import __version__
 
 # Old enough for the runtimes in use, whichever onnx package writes the file.
 OPSET, IR_VERSION = 17, 8
