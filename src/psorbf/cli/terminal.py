@@ -16,6 +16,8 @@ from psorbf.progress import Progress, silent
 
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 UNWRAPPED = 1000
+# Notes and the progress bar share a console, so that a note is printed above the bar.
+STDERR = Console(stderr=True)
 
 
 def say(text: str, style: str = "") -> None:
@@ -23,7 +25,7 @@ def say(text: str, style: str = "") -> None:
 
 
 def tell(text: str, style: str = "dim") -> None:
-    Console(stderr=True).print(_literal(text, style), soft_wrap=True)
+    STDERR.print(_literal(text, style), soft_wrap=True)
 
 
 def tell_notes(notes: Iterable[str]) -> None:
@@ -55,16 +57,15 @@ def progress_bar() -> Iterator[Progress]:
         return
     from rich import progress as bars
 
-    console = Console(stderr=True)
     display = bars.Progress(
-        bars.SpinnerColumn("dots" if console.encoding.startswith("utf") else "line"),
+        bars.SpinnerColumn("dots" if STDERR.encoding.startswith("utf") else "line"),
         bars.TextColumn("{task.description}", markup=False),
         bars.BarColumn(bar_width=20),
         bars.TextColumn("{task.fields[status]}", markup=False),
         bars.TimeElapsedColumn(),
         bars.TaskProgressColumn("left"),
         bars.TimeRemainingColumn(),
-        console=console,
+        console=STDERR,
         transient=True,
     )
 
