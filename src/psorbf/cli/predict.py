@@ -37,6 +37,7 @@ def predict(
     from psorbf.cli.results import show_metrics
     from psorbf.cli.terminal import print_json, progress_bar, say, tell_notes
     from psorbf.data.load import read_for_model
+    from psorbf.data.table import counted
     from psorbf.experiment.metrics import measure_test
     from psorbf.output.files import plain, unused
     from psorbf.output.folder import data_name
@@ -81,7 +82,7 @@ def predict(
         show_metrics({"Predicted": metrics})
     else:
         _show_first_rows(columns[len(table.names) :][: len(fitted.schema.targets)])
-    say(f"Predicted {len(outputs):,} row{'s' * (len(outputs) != 1)}. The results are in")
+    say(f"Predicted {counted(len(outputs), 'row')}. The results are in")
     say(str(output), style="bold")
 
 

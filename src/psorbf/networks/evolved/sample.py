@@ -23,15 +23,8 @@ def rows_by_priority(problem: Problem, kept_for_classes: int, rng: np.random.Gen
 
 def sampled(problem: Problem, rows: Ints) -> Problem:
     """The problem on these rows, weighted so that each class counts for as much as before."""
-    weights, labels = problem.row_weights[rows], None
-    if problem.labels is not None:
-        labels = problem.labels[rows]
+    taken = problem.take(rows)
+    weights, labels = taken.row_weights, taken.labels
+    if problem.labels is not None and labels is not None:
         weights = weights * np.bincount(problem.labels)[labels] / np.bincount(labels)[labels]
-    return replace(
-        problem,
-        x=problem.x[rows],
-        targets=problem.targets[rows],
-        labels=labels,
-        row_weights=weights / weights.mean(),
-        folds=problem.folds[:, rows],
-    )
+    return replace(taken, row_weights=weights / weights.mean())
