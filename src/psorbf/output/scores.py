@@ -1,25 +1,62 @@
-"""How scores are named and rounded for people to read."""
+"""The facts about each score, and how scores are rounded for people to read."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
-CLASS_SCORES = {
-    "accuracy": "Accuracy",
-    "balanced_accuracy": "Balanced",
-    "macro_f1": "Macro F1",
-    "kappa": "Kappa",
-    "auc": "AUC",
+from psorbf.data.dataset import Task
+from psorbf.phrases import capitalised, phrase
+
+
+@dataclass(frozen=True)
+class Score:
+    task: Task | None  # whose tables of scores show it; None for the objective of a search
+    better: Literal["higher", "lower"] | None  # None if it cannot rank models
+    style: Literal[".2%", ".4f", ".4g"]
+
+    @property
+    def is_percentage(self) -> bool:
+        return self.style.endswith("%")
+
+
+# By the identifiers in reports. Each has its name among the phrases, as `metric.<identifier>`.
+SCORES = {
+    "accuracy": Score("classification", "higher", ".2%"),
+    "balanced_accuracy": Score("classification", "higher", ".2%"),
+    "macro_f1": Score("classification", "higher", ".4f"),
+    "kappa": Score("classification", "higher", ".4f"),
+    "auc": Score("classification", "higher", ".4f"),
+    "r2": Score("regression", "higher", ".4f"),
+    "rmse": Score("regression", "lower", ".4g"),
+    "mae": Score("regression", "lower", ".4g"),
+    "mbe": Score("regression", None, ".4g"),
+    "mape": Score("regression", "lower", ".2%"),
+    "cv_accuracy": Score(None, "higher", ".2%"),
+    "cv_rmse": Score(None, "lower", ".4g"),
+    "cv_brier": Score(None, "lower", ".4g"),
+    "balanced_cv_mse": Score(None, "lower", ".4g"),
+    "training_mse": Score(None, "lower", ".4g"),
+    "penalised_cv_mse": Score(None, "lower", ".4g"),
 }
-REGRESSION_SCORES = {"r2": "R²", "rmse": "RMSE", "mae": "MAE", "mbe": "MBE", "mape": "MAPE"}
-PERCENTAGES = ("accuracy", "balanced_accuracy", "mape")
+MAIN_SCORE: dict[Task, str] = {"classification": "accuracy", "regression": "rmse"}
+
+
+def scores_of(task: Task) -> list[str]:
+    return [name for name, score in SCORES.items() if score.task == task]
+
+
+def score_name(name: str) -> str:
+    """As written in mid-sentence, in the current language."""
+    return phrase(f"metric.{name}")
 
 
 def format_score(name: str, value: float | None) -> str:
-    if value is None:
-        return "-"
-    if name in PERCENTAGES:
-        return f"{value:.2%}"
-    return f"{value:.4f}" if name in CLASS_SCORES or name == "r2" else format_number(value)
+    return "-" if value is None else format(value, SCORES[name].style)
 
 
 def format_number(value: Any) -> str:
     return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+CLASS_SCORES = {name: capitalised(score_name(name)) for name in scores_of("classification")}
+REGRESSION_SCORES = {name: score_name(name) for name in scores_of("regression")}
+PERCENTAGES = [name for name, score in SCORES.items() if score.is_percentage]
