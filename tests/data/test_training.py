@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from psorbf.config.settings import DataSettings
-from psorbf.data.columns.task import are_class_codes
+from psorbf.data.columns.classes import are_class_codes
 from psorbf.data.load import load_data
 from psorbf.errors import UserError
 

@@ -9,6 +9,7 @@ from psorbf.arrays import Floats, Ints
 
 Label = str | int | float | bool
 Task = Literal["classification", "regression"]
+Reason = Literal["id", "dates", "texts", "remarks", "split", "empty"]  # to ignore a column
 
 UNSEEN_CATEGORY = -1.0
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from psorbf.arrays import Bools, Floats
 from psorbf.data.cells import Cells
+from psorbf.data.columns.classes import one_hot_index
 from psorbf.data.columns.coding import (
     NO_VALUE,
     as_labels,
@@ -19,7 +20,6 @@ from psorbf.data.columns.coding import (
     positions_among,
 )
 from psorbf.data.columns.identifiers import is_named_identifier
-from psorbf.data.columns.one_hot import one_hot_index
 from psorbf.data.columns.training import describe_unlabelled
 from psorbf.data.dataset import Dataset, Schema
 from psorbf.data.table import Table, counted, listed

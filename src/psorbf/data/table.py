@@ -1,7 +1,8 @@
-"""The data rows of a file under their column names."""
+"""A file's cells: the whole grid, and the table of data rows and names that is found in it."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,20 @@ from numpy.typing import NDArray
 from psorbf.arrays import Bools, Ints
 from psorbf.data.cells import Cells
 from psorbf.data.words import folded
+
+SPACES = " "  # as a separator: any run of spaces and tabs
+
+
+@dataclass(frozen=True)
+class Grid:
+    """All the cells of a sheet or a text file."""
+
+    columns: Sequence[Cells]
+    sheet: str | None = None
+    separator: str | None = None  # None for a workbook
+    encoding: str | None = None
+    ragged: bool = False  # some lines of text have more fields than most
+    other_sheets: Sequence[str] = ()  # those that the user gave a name
 
 
 @dataclass(frozen=True)
@@ -68,6 +83,10 @@ class Table:
         if column is not None:
             parts.append(f"column '{self.names[column]}'")
         return ", ".join(parts)
+
+
+def columns_of(rows: Sequence[Sequence[Any]]) -> list[Cells]:
+    return [Cells.of(values) for values in zip_longest(*rows, fillvalue="")]
 
 
 def place(source: str, sheet: str | None) -> str:

@@ -8,10 +8,10 @@ import numpy as np
 
 from psorbf.config.settings import DataSettings
 from psorbf.data.cells import Cells
+from psorbf.data.columns.classes import one_hot_ending
 from psorbf.data.columns.coding import feature_of, holds_text, is_gap
 from psorbf.data.columns.identifiers import is_identifier, is_named_identifier
-from psorbf.data.columns.one_hot import one_hot_ending
-from psorbf.data.dataset import Feature
+from psorbf.data.dataset import Feature, Reason
 from psorbf.data.table import Table, listed
 from psorbf.data.words import DATE, NUMBER, TEXT
 from psorbf.errors import UserError, did_you_mean
@@ -26,13 +26,13 @@ _LONGEST_CLOCK = 100 / 24  # 99:59, in days
 _USUAL_CATEGORIES = 100
 _MOST_CATEGORIES = 1000  # each becomes an input of its own
 
-ID, DATES, EMPTY_COLUMN = "an ID", "dates", "empty"
+_WORDING = {"id": "an ID", "split": "a split; see `test`", "texts": "too many different texts"}
 
 
 @dataclass
 class Inputs:
     features: list[Feature] = field(default_factory=list)
-    ignored: dict[int, str] = field(default_factory=dict)  # the reason, by column
+    ignored: dict[int, Reason] = field(default_factory=dict)  # by column
 
 
 def choose_targets(table: Table, settings: DataSettings) -> list[int]:
@@ -137,8 +137,8 @@ def choose_inputs(
         reason = _reason_to_ignore(labelled, feature)
         # Judged on all the rows, since those left out would leave gaps in a counter.
         if not reason and is_identifier(table, column, inputs=len(columns), classes=classes):
-            reason = ID
-        if reason and (reason == EMPTY_COLUMN or not (named or column in forced)):
+            reason = "id"
+        if reason and (reason == "empty" or not (named or column in forced)):
             inputs.ignored[column] = reason
         elif len(feature.categories) > _MOST_CATEGORIES:
             raise UserError(
@@ -152,22 +152,22 @@ def choose_inputs(
     return inputs
 
 
-def _reason_to_ignore(table: Table, feature: Feature) -> str | None:
+def _reason_to_ignore(table: Table, feature: Feature) -> Reason | None:
     cells = table.columns[feature.position]
     values = len(cells) - int(is_gap(cells, None).sum())
     if not values:
-        return EMPTY_COLUMN
+        return "empty"
     if _REMARKS.fullmatch(feature.name) and cells.count(TEXT):
         return "remarks"
     if _is_split(table, feature.position):
-        return "a split; see `test`"
+        return "split"
     if distinct := len(feature.categories):
         if distinct >= 5 and distinct > 0.9 * values:
-            return ID
+            return "id"
         if distinct > min(_USUAL_CATEGORIES, max(values / 2, 20)):
-            return f"{distinct:,} different texts"
+            return "texts"
         return None
-    return DATES if _holds_dates(cells, feature.name) else None
+    return "dates" if _holds_dates(cells, feature.name) else None
 
 
 def _holds_dates(cells: Cells, name: str) -> bool:
@@ -181,7 +181,7 @@ def _holds_dates(cells: Cells, name: str) -> bool:
 def _keep_only_input(table: Table, inputs: Inputs) -> None:
     """A series has nothing but its counter or its dates to go by."""
     for column, reason in reversed(inputs.ignored.items()):
-        if reason in (ID, DATES) and not holds_text(table.columns[column]):
+        if reason in ("id", "dates") and not holds_text(table.columns[column]):
             del inputs.ignored[column]
             inputs.features.append(feature_of(table, column, categorical=False))
             return
@@ -195,5 +195,5 @@ def _keep_only_input(table: Table, inputs: Inputs) -> None:
 def describe_ignored(table: Table, inputs: Inputs) -> str:
     by_reason: dict[str, list[str]] = {}
     for column, reason in inputs.ignored.items():
-        by_reason.setdefault(reason, []).append(table.names[column])
+        by_reason.setdefault(_WORDING.get(reason, reason), []).append(table.names[column])
     return "; ".join(f"{listed(names)} ({reason})" for reason, names in by_reason.items())

@@ -7,6 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from psorbf.config.settings import DataSettings
+from psorbf.data.columns.classes import (
+    are_class_codes,
+    one_hot_classes,
+    one_hot_ending,
+    one_hot_index,
+)
 from psorbf.data.columns.coding import (
     as_labels,
     code_features,
@@ -16,10 +22,8 @@ from psorbf.data.columns.coding import (
     levels_in,
     numbers_in,
 )
-from psorbf.data.columns.doubts import doubts
-from psorbf.data.columns.one_hot import one_hot_classes, one_hot_ending, one_hot_index
-from psorbf.data.columns.roles import ID, Inputs, choose_inputs, choose_targets, describe_ignored
-from psorbf.data.columns.task import are_class_codes
+from psorbf.data.columns.roles import Inputs, choose_inputs, choose_targets, describe_ignored
+from psorbf.data.columns.warnings import warnings
 from psorbf.data.dataset import Dataset, Label, Schema
 from psorbf.data.table import Table, counted, listed
 from psorbf.data.words import TEXT
@@ -70,12 +74,12 @@ def training_set(table: Table, settings: DataSettings) -> Dataset:
         tuple(classes),
         len(table.names),
         table.has_header,
-        tuple(column for column, reason in inputs.ignored.items() if reason == ID),
+        tuple(column for column, reason in inputs.ignored.items() if reason == "id"),
     )
     notes = [
         *table.notes,
         _describe_task(table, schema, settings, as_text),
-        *doubts(labelled, schema, x, default_target=settings.target is None),
+        *warnings(labelled, schema, x, default_target=settings.target is None),
         *_describe_inputs(table, inputs),
         *gap_notes,
         *describe_unlabelled(table, labelled.row_count, "training"),

@@ -34,7 +34,7 @@ def settle_decimals(table: Table, setting: DecimalMark | None, separator: str | 
         return replace(table, columns=columns).with_note("Commas are decimal marks.")
     if setting is None:
         for column in with_commas:
-            _refuse_doubt(table, column, mark)
+            _refuse_ambiguous(table, column, mark)
     return table
 
 
@@ -53,16 +53,16 @@ def _read_with_comma(cells: Cells) -> Cells:
     return replace(cells, numbers=np.where(np.isnan(reread), cells.numbers, reread))
 
 
-def _refuse_doubt(table: Table, column: int, mark: DecimalMark | None) -> None:
+def _refuse_ambiguous(table: Table, column: int, mark: DecimalMark | None) -> None:
     cells = table.columns[column]
     words = _with_comma(cells)
     thousands = {code for code, word in words.items() if number_of(word, "point") is not None}
-    doubtful = [code for code in thousands if number_of(words[code], "comma") is not None]
-    if not doubtful or len(doubtful) < len(thousands):  # 1,234.5 in the same column settles it
+    ambiguous = [code for code in thousands if number_of(words[code], "comma") is not None]
+    if not ambiguous or len(ambiguous) < len(thousands):  # 1,234.5 in the same column settles it
         return
     # Among fractions, 1,234 is as likely a slip of the finger as a whole number.
     if mark is None or np.any(cells.numbers[np.isfinite(cells.numbers)] % 1):
-        row = int(np.isin(cells.codes, doubtful).argmax())
+        row = int(np.isin(cells.codes, ambiguous).argmax())
         word = cells.text(row)
         raise UserError(
             f"{table.where(column, row)}: '{word}' could be {number_of(word, 'point'):g} or "

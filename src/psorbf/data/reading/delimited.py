@@ -9,10 +9,10 @@ from io import BytesIO
 from pathlib import Path
 
 from psorbf.data.cells import Cells
-from psorbf.data.reading.grid import SPACES, Grid, columns_of
 from psorbf.data.reading.long_text import read_rest
 from psorbf.data.reading.opening import LINE, Opening, read_opening
 from psorbf.data.reading.separators import split, usual_width
+from psorbf.data.table import SPACES, Grid, columns_of
 from psorbf.data.words import DATE, FORMULA, NUMBER, TEXT, meaning
 from psorbf.errors import UserError
 from psorbf.text import LIKELY_ENCODINGS, decode

@@ -12,10 +12,9 @@ from psorbf.data import examples
 from psorbf.data.dataset import Schema
 from psorbf.data.reading.decimals import settle_decimals
 from psorbf.data.reading.delimited import read_text
-from psorbf.data.reading.grid import Grid
 from psorbf.data.reading.layout import find_table
 from psorbf.data.reading.workbook import is_workbook, read_sheets
-from psorbf.data.table import Table, listed
+from psorbf.data.table import Grid, Table, listed
 from psorbf.data.words import NUMBER
 from psorbf.errors import UserError, did_you_mean
 

@@ -8,9 +8,8 @@ import numpy as np
 from psorbf.arrays import Bools, Ints
 from psorbf.data.cells import Cells
 from psorbf.data.dataset import Schema
-from psorbf.data.reading.grid import SPACES, Grid
 from psorbf.data.reading.header import Heading, find_heading
-from psorbf.data.table import Table, counted, distinct_names, place
+from psorbf.data.table import SPACES, Grid, Table, counted, distinct_names, place
 from psorbf.data.words import EMPTY, NUMBER, TEXT, folded
 from psorbf.errors import UserError
 

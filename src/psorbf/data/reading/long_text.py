@@ -11,7 +11,7 @@ import numpy as np
 
 from psorbf.data.cells import Cells
 from psorbf.data.reading.decimals import vote
-from psorbf.data.reading.grid import SPACES
+from psorbf.data.table import SPACES
 from psorbf.data.words import DATE, MARKER, NUMBER, TEXT, is_bare_number
 
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from psorbf.data.cells import Cells
-from psorbf.data.reading.grid import SPACES, Grid
 from psorbf.data.reading.separators import find_separator, split, usual_width
+from psorbf.data.table import SPACES, Grid
 from psorbf.data.words import NUMBER, TEXT, meaning
 
 LINE = re.compile(r"[^\r\n]*(?:\r+\n|[\r\n])|[^\r\n]+")

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
-from psorbf.data.reading.grid import SPACES
+from psorbf.data.table import SPACES
 from psorbf.data.words import TEXT, meaning
 
 _CANDIDATES = ("\t", ";", "|", ",", "，", SPACES)  # the earlier wins a tie

@@ -14,7 +14,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from psorbf.data.reading.grid import Grid, columns_of
+from psorbf.data.table import Grid, columns_of
 from psorbf.errors import UserError, did_you_mean
 
 _SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")

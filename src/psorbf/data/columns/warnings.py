@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from psorbf.arrays import Floats
-from psorbf.data.columns.task import are_class_codes
+from psorbf.data.columns.classes import are_class_codes
 from psorbf.data.dataset import Label, Schema
 from psorbf.data.table import Table, counted, listed
 from psorbf.data.words import MARKER, folded
@@ -19,7 +19,7 @@ _STAND_INS = (-999, -9999, -99999, -999.9, -999.25)  # what loggers write for "n
 _ROWS_JUDGED = 2000
 
 
-def doubts(table: Table, schema: Schema, x: Floats, *, default_target: bool) -> Iterator[str]:
+def warnings(table: Table, schema: Schema, x: Floats, *, default_target: bool) -> Iterator[str]:
     if default_target and (name := _likelier_target(schema, x)):
         yield f"'{name}' is used as a feature; to predict it, set `target`."
     if _may_be_transposed(table):
