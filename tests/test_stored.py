@@ -9,8 +9,7 @@ import pytest
 import psorbf
 from psorbf.cli.main import run_program
 from psorbf.config.sources import load_settings
-from psorbf.output.model_file import MODEL_FORMAT
-from psorbf.output.report import REPORT_FORMAT
+from psorbf.output.formats import MIGRATIONS, current_format
 
 STORED = Path(__file__).parent / "stored"
 every_sample = pytest.mark.parametrize(
@@ -24,7 +23,7 @@ def read_rows(path):
 
 
 def test_the_current_formats_have_samples():
-    assert list(STORED.glob(f"format{max(MODEL_FORMAT, REPORT_FORMAT)}/*/model.pkl"))
+    assert list(STORED.glob(f"format{max(map(current_format, MIGRATIONS))}/*/model.pkl"))
 
 
 @every_sample

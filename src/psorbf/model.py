@@ -24,7 +24,7 @@ class Model:
     schema: Schema
     encoder: Encoder
     network: Network  # its outputs are in the targets' own units
-    sharpness: float  # of the class probabilities
+    inverse_temperature: float  # of the class probabilities
 
     @property
     def classes(self) -> NDArray[Any]:
@@ -45,7 +45,7 @@ class Model:
         return self.probabilities(self._outputs_from_memory(data))
 
     def probabilities(self, outputs: Floats) -> Floats:
-        return classes.probabilities(outputs, self.sharpness)
+        return classes.probabilities(outputs, self.inverse_temperature)
 
     def outputs(self, x: Floats, workers: Workers) -> Floats:
         """The network's outputs for features coded as in `Dataset.x`."""

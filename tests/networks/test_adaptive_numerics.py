@@ -81,11 +81,13 @@ def test_the_last_rows_can_be_scored_alone():
 @pytest.mark.parametrize("ridge", [1e-4, 0.1], ids=["double", "single"])
 def test_the_gradient_matches_finite_differences(classes, ridge):
     sample, basis, rows = sample_of(classes, rows=20), Basis(0.9, 1.4, ridge), np.arange(20)
-    sharpness, _ = brier_scores(refitted(sample, basis, rows), sample) if classes else (0, 0)
+    inverse_temperature, _ = (
+        brier_scores(refitted(sample, basis, rows), sample) if classes else (0, 0)
+    )
 
     def loss(sample, basis):
         if classes:
-            p = probabilities(refitted(sample, basis, rows) + sample.mean, sharpness)
+            p = probabilities(refitted(sample, basis, rows) + sample.mean, inverse_temperature)
             return -sample.weights @ np.log(p[rows, sample.labels] + gradients.LABEL_DOUBT)
         matrix, targets = system(sample, basis), sample.targets[:, 0]
         return (

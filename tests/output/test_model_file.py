@@ -7,8 +7,9 @@ from helpers import blobs, quick_run
 
 from psorbf.errors import UserError
 from psorbf.networks.registry import TRAINERS
-from psorbf.output.model_file import MODEL_FORMAT, load, save_model
-from psorbf.output.sealed import seal
+from psorbf.output.container import pack
+from psorbf.output.formats import current_format
+from psorbf.output.model_file import load, save_model
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +61,7 @@ def test_a_foreign_pickle_is_refused_and_never_run(saved, tmp_path):
 
 
 def test_a_newer_format_asks_for_an_upgrade(saved):
-    saved.write_bytes(seal(MODEL_FORMAT + 1, {}))
+    saved.write_bytes(pack(current_format("model") + 1, {}))
     with pytest.raises(UserError, match="Upgrade psorbf"):
         load(saved)
 
@@ -68,6 +69,6 @@ def test_a_newer_format_asks_for_an_upgrade(saved):
 def test_arrays_that_do_not_fit_together_are_refused(model, saved):
     content = asdict(model)
     content["network"]["groups"][0]["weights"] = np.zeros((7, 3))
-    saved.write_bytes(seal(MODEL_FORMAT, content))
+    saved.write_bytes(pack(current_format("model"), content))
     with pytest.raises(UserError, match="damaged"):
         load(saved)

@@ -18,10 +18,10 @@ def export(
 
     Example: psorbf export runs/RUN/model.pkl --output model.mat
     """
-    from psorbf.cli.terminal import say
+    from psorbf.cli.terminal import print_out
     from psorbf.output.export import export_model
     from psorbf.output.files import check_not_an_input
     from psorbf.output.model_file import load, model_path
 
     check_not_an_input(output, model_path(model))
-    say(export_model(load(model), output))
+    print_out(export_model(load(model), output))

@@ -15,7 +15,7 @@ def init(
     """
     from importlib.resources import files
 
-    from psorbf.cli.terminal import say, tell
+    from psorbf.cli.terminal import print_err, print_out
     from psorbf.config.settings import DataSettings
     from psorbf.data.load import read_table
     from psorbf.output.files import write_bytes
@@ -29,10 +29,10 @@ def init(
     }
     for path, write in writers.items():
         if path.exists():
-            tell(f"Kept {path}, which already exists.")
+            print_err(f"Kept {path}, which already exists.")
         else:
             write()
-            say(f"Wrote {path}")
+            print_out(f"Wrote {path}")
     quoted = f'"{config}"' if " " in str(config) else config
-    say(f"Put your own table in {data}, with the target last, then run")
-    say(f"psorbf optimize --config {quoted}", style="bold")
+    print_out(f"Put your own table in {data}, with the target last, then run")
+    print_out(f"psorbf optimize --config {quoted}", style="bold")

@@ -81,7 +81,7 @@ def run_program(arguments: list[str] | None) -> int:
 
 
 def _fail(message: str) -> int:
-    from psorbf.cli.terminal import tell
+    from psorbf.cli.terminal import print_err
 
-    tell(f"Error: {message}", style="red")
+    print_err(f"Error: {message}", style="red")
     return USER_FAULT

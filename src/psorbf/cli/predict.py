@@ -35,7 +35,7 @@ def predict(
     Example: psorbf predict runs/RUN/model.pkl new.xlsx --output predicted.xlsx
     """
     from psorbf.cli.results import show_metrics
-    from psorbf.cli.terminal import print_json, progress_bar, say, tell_notes
+    from psorbf.cli.terminal import print_json, print_notes, print_out, progress_bar
     from psorbf.data.load import read_for_model
     from psorbf.data.table import counted
     from psorbf.experiment.metrics import measure_test
@@ -55,7 +55,7 @@ def predict(
         progress("Reading the data")
         fitted = load(model)
         table, matched = read_for_model(data, settings, fitted.schema)
-        tell_notes(matched.notes)
+        print_notes(matched.notes)
         check_table_fits(output, table.row_count)
         progress("Predicting")
         outputs = fitted.outputs(matched.x, workers)
@@ -64,7 +64,9 @@ def predict(
         output = _save(output, columns)
 
     truth = matched.labelled
-    metrics = truth and plain(measure_test(truth, outputs[truth.rows - 1], fitted.sharpness))
+    metrics = truth and plain(
+        measure_test(truth, outputs[truth.rows - 1], fitted.inverse_temperature)
+    )
     if as_json:
         print_json(
             {
@@ -82,8 +84,8 @@ def predict(
         show_metrics({"Predicted": metrics})
     else:
         _show_first_rows(columns[len(table.names) :][: len(fitted.schema.targets)])
-    say(f"Predicted {counted(len(outputs), 'row')}. The results are in")
-    say(str(output), style="bold")
+    print_out(f"Predicted {counted(len(outputs), 'row')}. The results are in")
+    print_out(str(output), style="bold")
 
 
 def _check_output(output: Path, *inputs: Path) -> None:
@@ -96,7 +98,7 @@ def _check_output(output: Path, *inputs: Path) -> None:
 
 def _save(output: Path, columns: list[tuple[str, Any]]) -> Path:
     """Windows locks a file that is open in Excel; that must not cost the result."""
-    from psorbf.cli.terminal import tell
+    from psorbf.cli.terminal import print_err
     from psorbf.output.files import CannotWriteError, unused
     from psorbf.output.tables import write_table
 
@@ -107,7 +109,9 @@ def _save(output: Path, columns: list[tuple[str, Any]]) -> Path:
             raise
         locked, output = output, unused(output)
         write_table(output, columns)
-        tell(f"{locked} is open in another program, so the predictions went to {output}.", "yellow")
+        print_err(
+            f"{locked} is open in another program, so the predictions went to {output}.", "yellow"
+        )
     return output
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from psorbf.cli.terminal import print_table, say
+from psorbf.cli.terminal import print_out, print_table
 from psorbf.output.scores import CLASS_SCORES, REGRESSION_SCORES, format_number, format_score
 
 Report = dict[str, Any]
@@ -14,9 +14,9 @@ SPLITS = {"train": "Train", "cv": "Cross-validated", "test": "Test"}
 def show_run(report: Report, folder: Path) -> None:
     network, search = report["network"], report["search"]
     best = {name: value for name, value in search["best"].items() if name != "neurons"}
-    say(_rows_line(report))
+    print_out(_rows_line(report))
     if search["restarts"]:
-        say(
+        print_out(
             f"Search: {search['optimizer']}, {search['swarm_size']} particles, "
             f"{search['evaluations']:,} evaluations, best {search['objective']} "
             f"{format_number(search['score'])} at {_listed(best, *best)}"
@@ -24,15 +24,15 @@ def show_run(report: Report, folder: Path) -> None:
     if stability := search["stability"]:
         scores = [each["score"] for each in search["restarts"] if each["score"] is not None]
         median, width = format_number(stability["median"]), format_number(stability["range"])
-        say(
+        print_out(
             f"Restarts: {len(search['restarts'])}, median spread {median}, "
             f"range {width} ({stability['verdict']}); {search['objective']} from "
             f"{format_number(min(scores))} to {format_number(max(scores))}"
         )
-    say(f"Network: {network['kind']}, {network['neurons']:,} neurons")
+    print_out(f"Network: {network['kind']}, {network['neurons']:,} neurons")
     for group in network.get("groups", ()):
         basis = _listed(group, "spread", "shape", "ridge")
-        say(f"  {group['share']:4.0%} by {group['distance']} distance: {basis}")
+        print_out(f"  {group['share']:4.0%} by {group['distance']} distance: {basis}")
     show_metrics({SPLITS[split]: scores for split, scores in report["metrics"].items() if scores})
     _show_folder(report, folder)
 
@@ -40,7 +40,7 @@ def show_run(report: Report, folder: Path) -> None:
 def show_scan(report: Report, folder: Path) -> None:
     scan = report["scan"]
     name = "accuracy" if report["task"] == "classification" else "rmse"
-    say(_rows_line(report))
+    print_out(_rows_line(report))
     print_table(
         ["Spread", f"Cross-validated {name.replace('rmse', 'RMSE')}"],
         [
@@ -50,7 +50,7 @@ def show_scan(report: Report, folder: Path) -> None:
     )
     low, high = map(format_number, scan["bounds"])
     whose = "Suggested" if report["config"]["bounds"] == "auto" else "Your"
-    say(f"{whose} bounds: [{low}, {high}]")
+    print_out(f"{whose} bounds: [{low}, {high}]")
     _show_folder(report, folder)
 
 
@@ -64,7 +64,7 @@ def show_metrics(by_split: dict[str, Report]) -> None:
     print_table(["", *columns.values()], rows)
     for split, metrics in by_split.items():
         if interval := metrics.get("accuracy_interval"):
-            say(f"{split} accuracy, 95% interval: {interval[0]:.1%} to {interval[1]:.1%}")
+            print_out(f"{split} accuracy, 95% interval: {interval[0]:.1%} to {interval[1]:.1%}")
 
 
 def _listed(values: Report, *names: str) -> str:
@@ -78,5 +78,5 @@ def _rows_line(report: Report) -> str:
 
 
 def _show_folder(report: Report, folder: Path) -> None:
-    say(f"Finished in {report['seconds']['total']:.1f} s. The results are in")
-    say(str(folder), style="bold")
+    print_out(f"Finished in {report['seconds']['total']:.1f} s. The results are in")
+    print_out(str(folder), style="bold")

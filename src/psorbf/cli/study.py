@@ -70,7 +70,7 @@ def summarize(
     Example: psorbf summarize runs
     """
     from psorbf.cli.study_results import conclude
-    from psorbf.cli.terminal import tell_notes
+    from psorbf.cli.terminal import print_notes
     from psorbf.errors import UserError
     from psorbf.output.folder import new_folder
     from psorbf.study.finding import find_runs
@@ -82,7 +82,7 @@ def summarize(
     check_metrics(metric or ())
     runs, skipped = find_runs(folders)
     if not runs:
-        tell_notes(skipped)
+        print_notes(skipped)
         raise UserError(
             "Found no completed run. Name folders that `psorbf optimize` wrote, or their parent."
         )

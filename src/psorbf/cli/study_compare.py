@@ -10,7 +10,7 @@ import typer
 
 from psorbf.cli.options import settings_from
 from psorbf.cli.study_results import conclude
-from psorbf.cli.terminal import progress_bar, tell, tell_notes
+from psorbf.cli.terminal import print_err, print_notes, progress_bar
 from psorbf.config.sources import parse_assignments
 from psorbf.errors import UserError
 from psorbf.output.folder import data_name, new_folder
@@ -94,7 +94,7 @@ def _read(design: Design) -> list[Input]:
     files = [dataset for each in inputs for dataset in each.files]
     several = len({dataset.file for dataset in files}) > 1
     notes = (f"{Path(d.file).name}: " * several + note for d in files for note in d.notes)
-    tell_notes(dict.fromkeys(notes))
+    print_notes(dict.fromkeys(notes))
     return inputs
 
 
@@ -106,7 +106,9 @@ def _executor(flags: Flags, design: Design) -> Iterator[Executor]:
         return
     with connected(flags["scheduler"]) as cluster:
         if not cluster.threads:
-            tell(f"The cluster has no workers yet. Start some: dask worker {flags['scheduler']}")
+            print_err(
+                f"The cluster has no workers yet. Start some: dask worker {flags['scheduler']}"
+            )
         yield cluster.run
 
 
@@ -117,7 +119,7 @@ def _finish(
     planned, done = design.runs(), completed_runs(design, folder)
     pending = [run for run in planned if run.name not in done]
     resume = f'psorbf compare --resume "{folder}"'
-    tell(f"{len(pending):,} of {len(planned):,} run(s) to do in {folder}")
+    print_err(f"{len(pending):,} of {len(planned):,} run(s) to do in {folder}")
     try:
         with progress_bar() as progress:
             failures = conduct(pending, inputs, folder, execute, progress)
@@ -127,11 +129,11 @@ def _finish(
         plots = settings_from(flags).plots if flags["no_plots"] else design.plots
         conclude(study, report, folder, plots, flags["as_json"])
     except (KeyboardInterrupt, UserError):
-        tell(f"The finished runs are kept. To go on: {resume}", style="")
+        print_err(f"The finished runs are kept. To go on: {resume}", style="")
         raise
     if failures:
         count = f"{len(failures):,} of {len(planned):,} run(s) failed"
         if all(failure.cause == "input" for failure in failures.values()):
             raise UserError(f"{count}, for the reasons above.")
-        tell(f"{count}. To try them again: {resume}", style="red")
+        print_err(f"{count}. To try them again: {resume}", style="red")
         raise typer.Exit(1)

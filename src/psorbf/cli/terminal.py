@@ -20,17 +20,17 @@ UNWRAPPED = 1000
 STDERR = Console(stderr=True)
 
 
-def say(text: str, style: str = "") -> None:
+def print_out(text: str, style: str = "") -> None:
     Console().print(_literal(text, style), soft_wrap=True)
 
 
-def tell(text: str, style: str = "dim") -> None:
+def print_err(text: str, style: str = "dim") -> None:
     STDERR.print(_literal(text, style), soft_wrap=True)
 
 
-def tell_notes(notes: Iterable[str]) -> None:
+def print_notes(notes: Iterable[str]) -> None:
     for note in notes:
-        tell(note)
+        print_err(note)
 
 
 def print_json(content: Any) -> None:

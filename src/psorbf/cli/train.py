@@ -54,7 +54,7 @@ scan = _command(
 
 def _run(command: str, flags: dict[str, Any]) -> None:
     from psorbf.cli.results import show_run, show_scan
-    from psorbf.cli.terminal import print_json, progress_bar, tell_notes
+    from psorbf.cli.terminal import print_json, print_notes, progress_bar
 
     settings = o.settings_from(flags)
     if settings.data is None:
@@ -72,7 +72,7 @@ def _run(command: str, flags: dict[str, Any]) -> None:
         started = time.perf_counter()
         data, test = load_data(settings)
         load_seconds = time.perf_counter() - started
-        tell_notes(data.notes)
+        print_notes(data.notes)
 
         work, word = (
             (run_scan, "scan") if command == "scan" else (run_experiment, settings.optimizer)
@@ -81,7 +81,7 @@ def _run(command: str, flags: dict[str, Any]) -> None:
         with new_folder(Path(settings.out), *words) as folder:
             report = write_run(work(data, test, settings, progress), folder, load_seconds, progress)
 
-    tell_notes(note for note in report["data"]["notes"] if note not in data.notes)
+    print_notes(note for note in report["data"]["notes"] if note not in data.notes)
     if flags["as_json"]:
         print_json(report)
     else:

@@ -48,11 +48,11 @@ for _tag, _pattern in {
 def load_settings(config: Path | None, overrides: Mapping[str, Any]) -> Settings:
     """`overrides` has dotted keys, and paths relative to the working folder."""
     values = _read_config(config) if config else {}
-    return validate(_merged(values, overrides))
+    return validate(merged(values, overrides))
 
 
 def with_overrides(settings: Settings, overrides: Mapping[str, Any]) -> Settings:
-    return validate(_merged(settings.model_dump(), overrides))
+    return validate(merged(settings.model_dump(), overrides))
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
@@ -108,7 +108,7 @@ def _read_config(path: Path) -> dict[str, Any]:
                 f"{path}: in double quotes, a backslash changes the letter after it. Put the path "
                 f"of `{key}` in single quotes or none."
             )
-    return _anchored(_merged({}, values), path.parent)
+    return _anchored(merged({}, values), path.parent)
 
 
 def _plain_spaces(text: str) -> str:
@@ -126,14 +126,14 @@ def _anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
     return values | paths
 
 
-def _merged(values: dict[str, Any], overrides: Mapping[Any, Any]) -> dict[str, Any]:
-    merged = dict(values)
+def merged(values: dict[str, Any], overrides: Mapping[Any, Any]) -> dict[str, Any]:
+    result = dict(values)
     for dotted, value in overrides.items():
         key, _, rest = str(dotted).partition(".")
         if rest:
             value = {rest: value}
         if isinstance(value, dict):
-            section = merged.get(key)
-            value = _merged(section if isinstance(section, dict) else {}, value)
-        merged[key] = value
-    return merged
+            section = result.get(key)
+            value = merged(section if isinstance(section, dict) else {}, value)
+        result[key] = value
+    return result

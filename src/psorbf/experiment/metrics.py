@@ -13,20 +13,20 @@ Metrics = dict[str, Any]
 Z_95 = 1.959963984540054
 
 
-def measure(truth: Dataset, outputs: Floats, sharpness: float) -> Metrics:
+def measure(truth: Dataset, outputs: Floats, inverse_temperature: float) -> Metrics:
     schema = truth.schema
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         if schema.classes:
-            likelihoods = probabilities(outputs, sharpness)
+            likelihoods = probabilities(outputs, inverse_temperature)
             metrics = class_metrics(truth.y, decode(outputs), likelihoods, schema.classes)
         else:
             metrics = regression_metrics(truth.y, outputs, schema.targets)
     return metrics | {"rows": len(outputs)}
 
 
-def measure_test(truth: Dataset, outputs: Floats, sharpness: float) -> Metrics:
+def measure_test(truth: Dataset, outputs: Floats, inverse_temperature: float) -> Metrics:
     """As `measure`, for rows independent of the model, whose accuracy has an interval."""
-    metrics = measure(truth, outputs, sharpness)
+    metrics = measure(truth, outputs, inverse_temperature)
     if truth.schema.classes:
         metrics["accuracy_interval"] = wilson_interval(metrics["accuracy"], len(outputs))
     return metrics

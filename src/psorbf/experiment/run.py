@@ -113,7 +113,9 @@ def _finish(survey: Survey, trainer: Trainer, tuning: Tuning) -> Result:
     scaler, workers = prepared.target_scaler, trainer.context.workers
     fitted = trainer.fit(tuning.position)
     network = fitted.network.rescaled(scaler.scale, scaler.offset)
-    model = Model(survey.settings.network, train.schema, prepared.encoder, network, sharpness=1)
+    model = Model(
+        survey.settings.network, train.schema, prepared.encoder, network, inverse_temperature=1
+    )
 
     trainer.context.progress("Scoring")
     train_outputs = model.outputs(train.x, workers)
@@ -125,17 +127,19 @@ def _finish(survey: Survey, trainer: Trainer, tuning: Tuning) -> Result:
     cv_truth = replace(train, y=train.y[rows])
     if train.schema.classes:
         weights = prepared.problem.row_weights[rows]
-        model = replace(model, sharpness=calibrate(held_out, cv_truth.y, weights))
+        model = replace(model, inverse_temperature=calibrate(held_out, cv_truth.y, weights))
 
     metrics = {
-        "train": measure(train, train_outputs, model.sharpness),
-        "cv": measure(cv_truth, held_out, model.sharpness) if fitted.is_unbiased else None,
+        "train": measure(train, train_outputs, model.inverse_temperature),
+        "cv": measure(cv_truth, held_out, model.inverse_temperature)
+        if fitted.is_unbiased
+        else None,
         "test": None,
     }
     test_outputs = None
     if test:
         test_outputs = model.outputs(test.x, workers)
-        metrics["test"] = measure_test(test, test_outputs, model.sharpness)
+        metrics["test"] = measure_test(test, test_outputs, model.inverse_temperature)
     return Result(
         **vars(survey),
         tuning=tuning,

@@ -10,12 +10,12 @@ from psorbf.config.settings import Settings
 from psorbf.experiment.prepare import with_other_folds
 from psorbf.experiment.scan import Scan, no_candidate_fits
 from psorbf.experiment.seeds import Use, generator
+from psorbf.networks.problem import Criterion
 from psorbf.networks.trainer import Trainer
 from psorbf.swarm.plan import Plan, make_plan
 from psorbf.swarm.search import Optimum, Step, search
 from psorbf.swarm.state import Box
 
-CV_ACCURACY, CV_RMSE = "CV accuracy", "CV RMSE"
 # The recipe's verdicts on the range of the restarts' spreads.
 STABLE, UNSTABLE = 0.1, 0.3
 FINALIST_FOLDS, FINALIST_REPEATS = 10, 3
@@ -37,7 +37,7 @@ class Restart:
 class Tuning:
     position: Floats
     best: dict[str, Any]
-    objective: str  # what `score` and the histories measure
+    objective: Criterion  # what `score` and the histories measure
     score: float
     plan: Plan | None = None
     restarts: list[Restart] = field(default_factory=list)
@@ -136,8 +136,9 @@ def stability(spreads: list[float]) -> dict[str, Any] | None:
     return {"median": float(np.median(spreads)), "range": width, "verdict": verdict}
 
 
-def _objective_name(trainer: Trainer) -> str:
-    return trainer.objective or (CV_RMSE if trainer.problem.labels is None else CV_ACCURACY)
+def _objective_name(trainer: Trainer) -> Criterion:
+    is_regression = trainer.problem.labels is None
+    return trainer.objective or (Criterion.CV_RMSE if is_regression else Criterion.CV_ACCURACY)
 
 
 def _search(ledger: _Ledger, box: Box, plan: Plan, number: int, start: Floats | None) -> Optimum:

@@ -20,16 +20,16 @@ def decode(outputs: Floats) -> Ints:
     return per_class(outputs).argmax(axis=-1)
 
 
-def probabilities(outputs: Floats, sharpness: Floats | float) -> Floats:
+def probabilities(outputs: Floats, inverse_temperature: Floats | float) -> Floats:
     """A softmax, so the likeliest class is always the predicted one."""
     # NumPy reduces slowly over a short last axis, so the classes go first for the sums.
     scores = np.ascontiguousarray(per_class(outputs).T)
-    odds = np.exp(sharpness * (scores - scores.max(axis=0)))
+    odds = np.exp(inverse_temperature * (scores - scores.max(axis=0)))
     return (odds / odds.sum(axis=-2, keepdims=True)).mT
 
 
 def calibrate(outputs: Floats, labels: Ints, weights: Floats) -> float:
-    """The sharpness with the least log loss on held-out outputs.
+    """The inverse temperature with the least log loss on held-out outputs.
 
     The labels are softened by one row's worth of doubt, as in Platt's method, so that
     faultless outputs do not give certainty. The loss is convex, so bisect its slope.

@@ -1,6 +1,7 @@
 """The training rows as a network sees them, and how held-out outputs are scored."""
 
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from functools import cached_property
 from typing import Self
 
@@ -16,6 +17,17 @@ TIE_BREAK = 1e-9
 def typical_distance(x: Floats) -> float:
     """The root mean square distance between two rows."""
     return float(np.sqrt(2 * x.var(axis=0).sum()))
+
+
+class Criterion(StrEnum):
+    """What a search optimises. The values are those of `search.objective` in a report."""
+
+    CV_ACCURACY = "CV accuracy"
+    CV_RMSE = "CV RMSE"
+    CV_BRIER = "CV Brier score"
+    BALANCED_CV_MSE = "balanced CV MSE"  # in which every target counts alike
+    TRAINING_MSE = "training MSE"
+    PENALISED_CV_MSE = "penalised CV MSE"
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 from psorbf.arrays import Floats, Ints
 from psorbf.config.settings import Scaling, Settings
 from psorbf.networks.network import Network
-from psorbf.networks.problem import Problem, Scores
+from psorbf.networks.problem import Criterion, Problem, Scores
 from psorbf.progress import Progress
 from psorbf.workers import Workers
 
@@ -46,14 +46,14 @@ class Trainer(ABC):
     patience: int | None = 5
 
     # The name of the error, if the swarm does not simply optimise `Scores.score`.
-    objective: str | None = None
+    objective: Criterion | None = None
     # The most that `polish` may spend after each search.
     polish_evaluations = 0
 
     def __init__(self, problem: Problem, context: Context) -> None:
         self.problem, self.context = problem, context
         if problem.labels is None and problem.targets.shape[1] > 1:
-            self.objective = "balanced CV MSE"  # in which every target counts alike
+            self.objective = Criterion.BALANCED_CV_MSE
 
     @classmethod
     @abstractmethod

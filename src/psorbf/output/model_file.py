@@ -14,15 +14,15 @@ from psorbf.data.scaling import Scaler
 from psorbf.errors import UserError
 from psorbf.model import Model
 from psorbf.networks.network import Metric, Network, Units
+from psorbf.output.container import damaged, pack, unpack
 from psorbf.output.files import write_bytes
-from psorbf.output.sealed import damaged, seal, unseal
+from psorbf.output.formats import current_format, migrated
 
-MODEL_FORMAT = 1
 MODEL_NAME = "model.pkl"
 
 
 def save_model(model: Model, path: Path) -> None:
-    write_bytes(path, seal(MODEL_FORMAT, asdict(model)))
+    write_bytes(path, pack(current_format("model"), asdict(model)))
 
 
 def model_path(path: str | PathLike[str]) -> Path:
@@ -33,10 +33,8 @@ def load(path: str | PathLike[str]) -> Model:
     """Read a `model.pkl`, or the one in a run folder. No code in the file can run."""
     file = model_path(path)
     try:
-        version, content = unseal(file)
-        if version > MODEL_FORMAT:
-            raise UserError(f"{file} is in format {version}, from a newer psorbf. Upgrade psorbf.")
-        model = _model(content)
+        version, content = unpack(file)
+        model = _model(migrated("model", content, version, file))
         # A model whose arrays do not fit together fails here and not in the midst of a job.
         model.network.outputs(model.encoder.apply(np.zeros((1, len(model.schema.features)))))
     except UserError:
@@ -59,7 +57,7 @@ def _model(content: dict[str, Any]) -> Model:
             scaler=Scaler(**encoder["scaler"]),
         ),
         network=Network(tuple(map(_units, network["groups"])), network["bias"]),
-        sharpness=content["sharpness"],
+        inverse_temperature=content["inverse_temperature"],
     )
 
 

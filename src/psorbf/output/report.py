@@ -1,5 +1,6 @@
 """The content of `report.json`."""
 
+import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -8,20 +9,29 @@ from psorbf.config.sources import as_stored
 from psorbf.experiment.run import Result, Survey
 from psorbf.experiment.tuning import Restart
 from psorbf.output.files import plain
+from psorbf.output.formats import current_format, migrated
 from psorbf.output.formula import written_out
 from psorbf.version import __version__
 
-REPORT_FORMAT = 1
 REPORT_NAME = "report.json"
 
 Report = dict[str, Any]
+
+
+def read_report(folder: Path) -> Report:
+    """A run's report in the current format, whichever version wrote it."""
+    file = folder / REPORT_NAME
+    report = json.loads(file.read_bytes())
+    if report["command"] in ("compare", "summarize"):
+        return report  # a study's summary, which no command reads further
+    return migrated("report", report, report["format"], file)
 
 
 def build_report(run: Survey, folder: Path, seconds: dict[str, float]) -> Report:
     """A scan's report has null for all that comes after the scan."""
     scan = run.scan
     report: Report = {
-        "format": REPORT_FORMAT,
+        "format": current_format("report"),
         "version": __version__,
         "command": "scan",
         "run_dir": str(folder.absolute()),
@@ -50,6 +60,7 @@ def _data(run: Survey) -> Report:
         "test_sha256": run.test.sha256 if run.test and has_test_file else None,
         "rows": len(run.data.x),
         "train_rows": len(run.train.x),
+        "split": "file" if has_test_file else "random",
         "test_rows": len(run.test.x) if run.test else 0,
         "features": schema.feature_names,
         "targets": schema.targets,
@@ -89,5 +100,5 @@ def _network(run: Result) -> Report:
         "center_rows": None if rows is None else run.train.rows[rows],
         "relevance": None if relevance is None else dict(zip(names, relevance, strict=True)),
         **run.fitted.details,
-        **(written_out(run.model) if run.model.kind == "evolved" else {}),
+        **(written_out(run.model) if rows is None else {}),  # no rows can name its centres
     }

@@ -1,13 +1,12 @@
 """A finished run, as much of its report as a summary needs."""
 
-import json
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from psorbf.data.dataset import Task
-from psorbf.output.report import REPORT_NAME
+from psorbf.output.report import REPORT_NAME, read_report
 from psorbf.study.layout import MANIFEST_NAME, RUNS_FOLDER
 
 STUDY_COMMANDS = ("compare", "summarize")
@@ -42,7 +41,6 @@ class Seconds(BaseModel):
 
 
 class Run(BaseModel):
-    format: Literal[1]
     command: Literal["optimize"]
     version: str
     run_dir: Path
@@ -71,7 +69,7 @@ def read_run(folder: Path) -> Run:
     if is_study(folder):
         raise NotARunError(f"a study; name {folder / RUNS_FOLDER} to include its runs")
     try:
-        report = json.loads((folder / REPORT_NAME).read_bytes())
+        report = read_report(folder)
         if report["command"] == "scan":
             raise NotARunError("a scan, which has no model to score")
         if report["command"] in STUDY_COMMANDS:

@@ -7,7 +7,8 @@ from statistics import fmean
 from typing import Any
 
 from psorbf.output.files import plain
-from psorbf.output.report import REPORT_FORMAT, Report
+from psorbf.output.formats import current_format
+from psorbf.output.report import Report
 from psorbf.study.axes import value_at, variant_name
 from psorbf.study.comparisons import compare_variants, rank_variants
 from psorbf.study.grouping import Group, Study
@@ -28,7 +29,7 @@ def study_report(
     cells = [(group, variant) for group in study.groups for variant in group.variants]
     ranking = rank_variants(study)
     report = {
-        "format": REPORT_FORMAT,
+        "format": current_format("report"),
         "version": __version__,
         "command": command,
         "run_dir": str(folder.absolute()),

@@ -75,10 +75,10 @@ def _by_log_loss(inverse: Floats, batch: Sample) -> Floats:
     weights = inverse @ batch.targets.astype(inverse.dtype)
     residuals = weights / diagonal
     outputs = batch.targets - residuals
-    sharpness, _ = brier_scores(outputs, batch)
-    p = probabilities(outputs + batch.mean, sharpness)
+    inverse_temperature, _ = brier_scores(outputs, batch)
+    p = probabilities(outputs + batch.mean, inverse_temperature)
     right = (np.arange(len(p)), batch.labels)
-    pull = sharpness * batch.weights * p[right] / (p[right] + LABEL_DOUBT)
+    pull = inverse_temperature * batch.weights * p[right] / (p[right] + LABEL_DOUBT)
     p[right] -= 1
     by_residual = -pull[:, None] * (2 * p[:, 1:] if outputs.shape[1] == 1 else p)
 

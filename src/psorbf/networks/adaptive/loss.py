@@ -6,7 +6,7 @@ from psorbf.arrays import Floats
 from psorbf.networks.adaptive.sample import Sample
 from psorbf.networks.classes import probabilities
 
-SHARPNESSES = (1.5, 2.5, 4.0, 6.5, 10.0, 16.0)
+INVERSE_TEMPERATURES = (1.5, 2.5, 4.0, 6.5, 10.0, 16.0)
 
 
 def row_losses(outputs: Floats, sample: Sample) -> Floats:
@@ -21,9 +21,9 @@ def row_losses(outputs: Floats, sample: Sample) -> Floats:
 
 
 def brier_scores(outputs: Floats, sample: Sample) -> tuple[float, Floats]:
-    """The sharpness that gives the best Brier score, and each row's share of that score."""
-    p = probabilities(outputs + sample.mean, np.array(SHARPNESSES)[:, None, None])
+    """The inverse temperature that gives the best Brier score, and each row's share of it."""
+    p = probabilities(outputs + sample.mean, np.array(INVERSE_TEMPERATURES)[:, None, None])
     p[:, np.arange(len(outputs)), sample.labels] -= 1
     losses = np.einsum("src,src->sr", p, p) * sample.weights
     best = losses.sum(axis=1).argmin()
-    return SHARPNESSES[best], losses[best]
+    return INVERSE_TEMPERATURES[best], losses[best]

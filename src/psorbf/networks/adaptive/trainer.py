@@ -14,7 +14,7 @@ from psorbf.networks.adaptive.judge import Judge
 from psorbf.networks.adaptive.relevance import relevance
 from psorbf.networks.adaptive.sample import Sample
 from psorbf.networks.network import Network, Units
-from psorbf.networks.problem import Problem, Scores
+from psorbf.networks.problem import Criterion, Problem, Scores
 from psorbf.networks.trainer import Context, Fitted, Trainer
 
 MOST_ROWS, MOST_INPUTS, MOST_CELLS = 5_000_000, 20_000, 1_000_000_000
@@ -41,7 +41,7 @@ class AdaptiveTrainer(Trainer):
     def __init__(self, problem: Problem, context: Context) -> None:
         super().__init__(problem, context)
         if problem.labels is not None:
-            self.objective = "CV Brier score"
+            self.objective = Criterion.CV_BRIER
         self.unit = problem.typical_distance
         mean = np.average(problem.targets, axis=0, weights=problem.row_weights)
         self.sample = Sample(

@@ -10,7 +10,7 @@ from psorbf.arrays import Floats
 from psorbf.networks.evolved.particle import Parts
 from psorbf.networks.evolved.ridge import Ridge
 from psorbf.networks.evolved.validation import CrossValidation
-from psorbf.networks.problem import Problem, Scores
+from psorbf.networks.problem import Criterion, Problem, Scores
 
 # What the widest unit costs, in parts per target value: Akaike's price of one weight.
 LEAST_PRICE = 2.0
@@ -19,7 +19,7 @@ LEAST_PRICE = 2.0
 class Fitness(ABC):
     """Each method takes a swarm with its responses, (particles, units, rows), zero if closed."""
 
-    name: ClassVar[str]
+    name: ClassVar[Criterion]
 
     def __init__(self, problem: Problem, whole: Problem) -> None:
         """`problem` is the part of the `whole` that is scored."""
@@ -50,7 +50,7 @@ class Fitness(ABC):
 class SearchedWeights(Fitness):
     """The paper's: the particle holds the weights, and the fitness is eq. E3."""
 
-    name = "training MSE"
+    name = Criterion.TRAINING_MSE
 
     def weights(self, swarm: Parts, responses: Floats) -> Floats:
         return swarm.weights
@@ -66,7 +66,7 @@ class SearchedWeights(Fitness):
 class SolvedWeights(Fitness):
     """Ridge weights, judged by cross-validation with a price on each unit (eq. E7)."""
 
-    name = "penalised CV MSE"
+    name = Criterion.PENALISED_CV_MSE
 
     def weights(self, swarm: Parts, responses: Floats) -> Floats:
         solution = self._ridge.solve(responses)

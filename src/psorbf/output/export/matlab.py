@@ -85,7 +85,7 @@ def _variables(model: Model) -> dict[str, Any]:
         "scale": encoder.scaler.scale,
         "groups": _cell(map(_group, model.network.groups)),
         "bias": model.network.bias,
-        "sharpness": float(model.sharpness),
+        "sharpness": float(model.inverse_temperature),
     }
 
 

@@ -119,7 +119,7 @@ def _classes(graph: Graph, model: Model, scores: Value) -> list[ValueInfoProto]:
     if len(model.network.bias) == 1:
         scores = graph.op("Concat", graph.op("Sub", 1.0, scores), scores, axis=1)
     graph.op("Gather", labels, graph.op("ArgMax", scores, axis=1, keepdims=0), name=PREDICTED)
-    sharpened = graph.op("Mul", scores, float(model.sharpness))
+    sharpened = graph.op("Mul", scores, float(model.inverse_temperature))
     graph.op("Softmax", sharpened, axis=1, name=PROBABILITIES)
     label_type = helper.np_dtype_to_tensor_dtype(labels.dtype)
     return [_declare(PREDICTED, kind=label_type), _declare(PROBABILITIES, len(labels))]

@@ -7,7 +7,7 @@ from matplotlib.ticker import MaxNLocator
 from psorbf.arrays import Floats
 from psorbf.experiment.run import Result, Survey
 from psorbf.experiment.scan import Scan
-from psorbf.experiment.tuning import CV_ACCURACY, CV_RMSE
+from psorbf.networks.problem import Criterion
 from psorbf.output.figures.canvas import Canvas
 from psorbf.output.figures.panels import Entry, legend_above, legend_beside, panels, save
 from psorbf.output.figures.style import BLUE, DASHES, PALETTE, RED
@@ -18,7 +18,7 @@ MOST_MARKERS = 60
 
 
 def draw_scan(canvas: Canvas, run: Survey, scan: Scan) -> None:
-    objective = CV_ACCURACY if run.data.schema.classes else CV_RMSE
+    objective = Criterion.CV_ACCURACY if run.data.schema.classes else Criterion.CV_RMSE
     spread, score = scan.spread[scan.best], scan.score[scan.best]
     if isinstance(run, Result):
         # The score of a search that optimised something else has no place on this axis.
@@ -78,11 +78,13 @@ def draw_convergence(canvas: Canvas, run: Result) -> None:
 
 
 def _plotted(scores: Floats, objective: str) -> Floats:
-    return np.where(np.isfinite(scores), scores * (100 if objective == CV_ACCURACY else 1), np.nan)
+    return np.where(
+        np.isfinite(scores), scores * (100 if objective == Criterion.CV_ACCURACY else 1), np.nan
+    )
 
 
 def _written(score: float, objective: str) -> str:
-    return percent(score) if objective == CV_ACCURACY else number(score, keep_zeros=True)
+    return percent(score) if objective == Criterion.CV_ACCURACY else number(score, keep_zeros=True)
 
 
 def _marker(scores: Floats) -> str:
@@ -91,13 +93,13 @@ def _marker(scores: Floats) -> str:
 
 def _score_axis(axes: Axes, scores: Floats, objective: str, prefix: str = "") -> None:
     axes.grid()
-    axes.set_ylabel(prefix + objective + (" (%)" if objective == CV_ACCURACY else ""))
-    if objective != CV_ACCURACY and spans_decades(scores):
+    axes.set_ylabel(prefix + objective + (" (%)" if objective == Criterion.CV_ACCURACY else ""))
+    if objective != Criterion.CV_ACCURACY and spans_decades(scores):
         log_axis(axes.yaxis)
     elif np.isfinite(scores).any():
         low, high = axes.dataLim.intervaly
         # A hundredth of the score at least, so that a trifling gain looks trifling.
         pad = max(0.06 * (high - low), 0.005 * abs(high)) or 0.5
-        ceiling = 100 + 0.06 * max(high - low, 1) if objective == CV_ACCURACY else np.inf
+        ceiling = 100 + 0.06 * max(high - low, 1) if objective == Criterion.CV_ACCURACY else np.inf
         axes.set_ylim(low - pad, min(high + pad, ceiling))
         axes.locator_params(axis="y", nbins=6, steps=[1, 2, 5, 10])

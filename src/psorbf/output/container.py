@@ -26,7 +26,7 @@ DIGEST_BYTES = 32
 SIZES = struct.Struct("<IQ")
 
 
-def seal(version: int, content: Any) -> bytes:
+def pack(version: int, content: Any) -> bytes:
     arrays: list[np.ndarray] = []
 
     def reference(array: np.ndarray) -> dict[str, Any]:
@@ -40,7 +40,7 @@ def seal(version: int, content: Any) -> bytes:
     return PICKLE_START + len(payload).to_bytes(8, "little") + payload + PICKLE_STOP
 
 
-def unseal(path: Path) -> tuple[int, Any]:
+def unpack(path: Path) -> tuple[int, Any]:
     """The format version and the content."""
     body = _verified_body(path)
     version, text_bytes = SIZES.unpack_from(body)

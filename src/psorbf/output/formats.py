@@ -1,0 +1,46 @@
+"""The versions of what users store, and the migrations that bring each up to date.
+
+Readers know the current format alone. To change a format, add a migration here and a sample
+to `tests/stored/`.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal
+
+from psorbf.config.settings import Settings
+from psorbf.config.sources import merged
+from psorbf.errors import UserError
+
+Content = dict[str, Any]
+Stored = Literal["model", "report"]
+
+
+def _model_1(model: Content) -> Content:
+    model["inverse_temperature"] = model.pop("sharpness")
+    return model
+
+
+def _report_1(report: Content) -> Content:
+    report["config"] = merged(Settings().model_dump(mode="json"), report["config"])
+    report["data"]["split"] = "file" if report["data"]["test_sha256"] else "random"
+    return report
+
+
+# Each takes the format of its place in the list, counted from 1, to the next.
+MIGRATIONS: dict[Stored, list[Callable[[Content], Content]]] = {
+    "model": [_model_1],
+    "report": [_report_1],
+}
+
+
+def current_format(kind: Stored) -> int:
+    return len(MIGRATIONS[kind]) + 1
+
+
+def migrated(kind: Stored, content: Content, version: int, file: Path) -> Content:
+    if version > current_format(kind):
+        raise UserError(f"{file} is in format {version}, from a newer psorbf. Upgrade psorbf.")
+    for migration in MIGRATIONS[kind][version - 1 :]:
+        content = migration(content)
+    return content
