@@ -38,13 +38,15 @@ def plain_seconds(problem: Problem, threads: int | None) -> float:
     started = time.perf_counter()
     with threadpool_limits(threads):
         for spread in np.geomspace(0.05, 5, PLAIN_SAMPLES):
-            plain_newrb.held_out_outputs(problem.x, problem.targets, problem.folds[0], spread)
+            plain_newrb.held_out_outputs(
+                problem.x, problem.targets, problem.folds.of_row[0], spread
+            )
     return (time.perf_counter() - started) / PLAIN_SAMPLES
 
 
 def product_seconds(problem: Problem) -> float:
     """The floor of one evaluation: a kernel product per neuron, shared among the cores."""
-    kernel, vectors = np.ones((problem.rows,) * 2), np.ones((problem.fold_count, problem.rows))
+    kernel, vectors = np.ones((problem.rows,) * 2), np.ones((problem.folds.count, problem.rows))
     with working("auto") as workers:
         seconds = min(timeit.repeat(lambda: vectors @ kernel, number=NEURONS, repeat=5))
     return seconds / workers.jobs

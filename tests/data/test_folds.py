@@ -20,7 +20,7 @@ def test_the_split_is_stratified_and_keeps_every_class_in_training(sizes, share)
 @given(class_sizes, st.integers(2, 10))
 def test_folds_are_even_in_size_and_in_each_class(sizes, count):
     labels = np.repeat(np.arange(len(sizes)), sizes)
-    for folds in draw_folds(labels, count, 2, np.random.default_rng(0)):
+    for folds in draw_folds(labels, count, 2, np.random.default_rng(0)).of_row:
         assert np.ptp(np.bincount(folds, minlength=count)) <= 1
         for label in range(len(sizes)):
             assert np.ptp(np.bincount(folds[labels == label], minlength=count)) <= 1

@@ -60,16 +60,16 @@ def test_a_learned_distance_never_sees_the_rows_that_it_scores(monkeypatch):
         return ruler.start(), basis
 
     for method in ("learn", "whiten"):
-        monkeypatch.setattr(f"psorbf.networks.adaptive.groups.{method}", spy)
+        monkeypatch.setattr(f"psorbf.networks.adaptive.kernels.{method}", spy)
     trainer.fit(trainer.position_at(2))
-    folds = trainer.problem.folds[0]
+    folds = trainer.problem.folds.of_row[0]
     assert seen == 3 * [set(np.flatnonzero(folds != fold)) for fold in range(3)]
 
 
 @pytest.mark.parametrize("exact_rows", [100, 1000], ids=["capped", "exact"])
 def test_large_data_is_scored_on_one_part_with_bounded_centres(monkeypatch, exact_rows):
     monkeypatch.setattr(ensemble, "ALL_SCORED_ROWS", 100)
-    monkeypatch.setattr(ensemble, "ONE_PART_ROWS", 100)
+    monkeypatch.setattr(ensemble, "ONE_FOLD_ROWS", 100)
     monkeypatch.setattr(final, "EXACT_ROWS", exact_rows)
     monkeypatch.setattr(final, "MOST_CENTERS", 80)
     result = quick_run(*wave(500), wave(200, seed=1))

@@ -9,14 +9,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
+from psorbf.data.folds import Folds
 from psorbf.networks.adaptive import gradient as gradients
-from psorbf.networks.adaptive.basis import Basis
-from psorbf.networks.adaptive.capped import NormalEquations
-from psorbf.networks.adaptive.exact import Kernel
-from psorbf.networks.adaptive.groups import Group
+from psorbf.networks.adaptive.kernel_params import KernelParams
+from psorbf.networks.adaptive.kernel_ridge import KernelRidge
+from psorbf.networks.adaptive.kernels import Kernel
+from psorbf.networks.adaptive.learned_metric import PRIORS, LearnedMetric
 from psorbf.networks.adaptive.loss import brier_scores
+from psorbf.networks.adaptive.nystrom import NormalEquations
 from psorbf.networks.adaptive.relevance import relevance
-from psorbf.networks.adaptive.ruler import PRIORS, Ruler
 from psorbf.networks.adaptive.whitening import whiten
 from psorbf.networks.classes import probabilities
 from psorbf.networks.network import Metric, Network, Units
@@ -60,27 +61,27 @@ def slope_of(function, at, step=1e-5):
     seed=st.integers(0, 100),
     classes=st.sampled_from([0, 2, 3]),
     basis=st.builds(
-        Basis, st.floats(0.1, 5), st.floats(0.8, 2), st.sampled_from([1e-6, 1e-3, 0.05, 2])
+        KernelParams, st.floats(0.1, 5), st.floats(0.8, 2), st.sampled_from([1e-6, 1e-3, 0.05, 2])
     ),
     folds=st.sampled_from([2, 7, 30]),
 )
 def test_one_factor_gives_the_outputs_of_refitting_each_fold(seed, classes, basis, folds):
     sample, fold_of_row = sample_of(classes, seed=seed), np.arange(30) % folds
-    fast = Kernel(sample).solve(basis).held_out(fold_of_row[None])[0]
+    fast = KernelRidge(sample).solve(basis).held_out(Folds(fold_of_row[None]))[0]
     np.testing.assert_allclose(fast, refitted(sample, basis, fold_of_row), atol=5e-3)
 
 
 def test_the_last_rows_can_be_scored_alone():
-    sample, basis = sample_of(3, rows=250), Basis(1, 1.5, 0.01)
+    sample, basis = sample_of(3, rows=250), KernelParams(1, 1.5, 0.01)
     folds = np.append(np.full(240, -1), [0, 0, 0, 1, 1, 2, 3, 4, 5, 5])
-    fast = Kernel(sample).solve(basis).held_out(folds[None, -10:])[0]
+    fast = KernelRidge(sample).solve(basis).held_out(Folds(folds[None]))[0, -10:]
     np.testing.assert_allclose(fast, refitted(sample, basis, folds)[-10:], atol=1e-3)
 
 
 @pytest.mark.parametrize("classes", [0, 2, 3])
 @pytest.mark.parametrize("ridge", [1e-4, 0.1], ids=["double", "single"])
 def test_the_gradient_matches_finite_differences(classes, ridge):
-    sample, basis, rows = sample_of(classes, rows=20), Basis(0.9, 1.4, ridge), np.arange(20)
+    sample, basis, rows = sample_of(classes, rows=20), KernelParams(0.9, 1.4, ridge), np.arange(20)
     inverse_temperature, _ = (
         brier_scores(refitted(sample, basis, rows), sample) if classes else (0, 0)
     )
@@ -105,7 +106,7 @@ def test_the_gradient_matches_finite_differences(classes, ridge):
 def test_a_ruler_has_the_right_gradient_and_stored_form(bends, rotates):
     rng = np.random.default_rng(0)
     x = np.column_stack([rng.lognormal(size=40), rng.integers(3, size=40), np.arange(40) % 2])
-    ruler, pull = Ruler(x, bends, rotates), rng.normal(size=x.shape)
+    ruler, pull = LearnedMetric(x, bends, rotates), rng.normal(size=x.shape)
     parameters = {key: v + 0.3 * rng.normal(size=v.shape) for key, v in ruler.start().items()}
 
     def loss(parameters):
@@ -127,16 +128,16 @@ def test_whitening_makes_each_class_round():
     labels = np.arange(3000) % 2
     x = rng.normal(size=(3000, 2)) @ [[1, 0.8], [0, 0.6]] + 5 * labels[:, None] * [1, -1]
     sample = make_trainer(x, labels).sample
-    ruler = Ruler(sample.x, bends=False, rotates=True)
-    parameters, _ = whiten(ruler, sample, np.arange(3000), Basis(1, 2, 1), rng)
+    ruler = LearnedMetric(sample.x, bends=False, rotates=True)
+    parameters, _ = whiten(ruler, sample, np.arange(3000), KernelParams(1, 2, 1), rng)
     smallest, largest = np.linalg.eigvalsh(np.cov(ruler.metric(parameters).apply(sample.x)[::2].T))
     assert largest / smallest < 1.3  # it was 9
 
 
 def test_sums_over_blocks_solve_the_whole_ridge_problem():
-    sample, basis = sample_of(3, rows=5000), Basis(0.8, 1.5, 0.1)
+    sample, basis = sample_of(3, rows=5000), KernelParams(0.8, 1.5, 0.1)
     centers = sample.x[:40]
-    units = Group.plain(basis, 3).units(centers, np.zeros((40, 3)))
+    units = Kernel.plain(basis, 3).units(centers, np.zeros((40, 3)))
     equations = NormalEquations(units, centers, basis.penalty, Workers(2))
     for rows in np.split(np.arange(5000), [4500]):
         equations.add(sample, rows, lambda done: None)
@@ -157,7 +158,7 @@ def test_outputs_and_relevance_match_their_definitions():
     metric = Metric(np.empty((0, 3)), np.empty((0, 3)), np.array([1, 0.1, 2]), rng.random((3, 3)))
     centers += metric.apply(x).mean(axis=0)
     network = Network((Units(centers, np.full(6, 2.0), weights, 1.3, metric),), np.ones(2))
-    slow = responses(x * metric.scale @ metric.mix, centers, Basis(2, 1.3, 0)) @ weights + 1
+    slow = responses(x * metric.scale @ metric.mix, centers, KernelParams(2, 1.3, 0)) @ weights + 1
     np.testing.assert_allclose(network.outputs(x), slow, atol=1e-10)
 
     steps = 1e-5 * np.diag(x.std(axis=0))

@@ -4,15 +4,13 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize, rosen, rosen_der
 
-from psorbf.data.folds import draw_folds
-from psorbf.networks.evolved.clusters import cluster_centers
+from psorbf.data.folds import draw_folds, stratified_order
 from psorbf.networks.evolved.descent import Descent
 from psorbf.networks.evolved.fitness import SearchedWeights, SolvedWeights
-from psorbf.networks.evolved.hidden import HiddenLayer
+from psorbf.networks.evolved.hidden import HiddenLayer, cluster_centers
 from psorbf.networks.evolved.particle import Layout
 from psorbf.networks.evolved.polish import Polisher
 from psorbf.networks.evolved.ridge import WEIGHT_SIZE, Ridge
-from psorbf.networks.evolved.sample import rows_by_priority, sampled
 from psorbf.networks.evolved.validation import CrossValidation
 from psorbf.networks.problem import Problem
 
@@ -100,7 +98,7 @@ def test_held_out_outputs_match_refitting(folds, repeats):
     responses, ridges = slow_responses(problem.x, make_swarm())[:2], np.array([1e-3, 0.5])
     fast = CrossValidation(problem).held_out(responses, ridges)
     for network, repeat, fold in np.ndindex(2, repeats, folds):
-        inside, each = problem.folds[repeat] == fold, responses[network]
+        inside, each = problem.folds.of_row[repeat] == fold, responses[network]
         slow = slow_ridge(each, problem.targets, problem.row_weights * ~inside, ridges[network])
         assert fast[network, repeat, inside] == pytest.approx(with_ones(each)[inside] @ slow)
 
@@ -129,7 +127,7 @@ def test_solved_fitness_is_the_cross_validated_mse_with_a_price():
 
 def test_polish_gradient_matches_finite_differences():
     problem = make_problem()
-    loss = Polisher(problem).loss_without(problem.folds[0] == 0)
+    loss = Polisher(problem).loss_without(problem.folds.of_row[0] == 0)
     point = np.random.default_rng(2).uniform(-0.3, 0.6, UNITS * (INPUTS + 1))
     steps = 1e-6 * np.eye(len(point))
     slow = [(loss(point + step)[0] - loss(point - step)[0]) / 2e-6 for step in steps]
@@ -148,7 +146,8 @@ def test_descent_reaches_scipys_minimum(wall):
 
 def test_a_sample_keeps_rare_classes_and_each_class_keeps_its_weight():
     problem = make_problem(labels=np.repeat([0, 1], [997, 3]))
-    sample = sampled(problem, rows_by_priority(problem, 20, np.random.default_rng(0))[:100])
+    order = stratified_order(np.arange(1000), problem.labels, np.random.default_rng(0), least=10)
+    sample = problem.sampled(order[:100])
     assert np.bincount(sample.labels).tolist() == [97, 3]
     assert np.bincount(sample.labels, sample.row_weights) == pytest.approx([99.7, 0.3])
 

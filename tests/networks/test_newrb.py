@@ -16,7 +16,7 @@ def plain_outputs(trainer, spread, nudge=0.0):
     return np.array(
         [
             plain.held_out_outputs(x, problem.targets, folds, spread, newrb.goal, newrb.max_neurons)
-            for folds in problem.folds
+            for folds in problem.folds.of_row
         ]
     )
 
@@ -74,7 +74,7 @@ def test_scores_on_public_data_match_the_plain_port(shared, name, spread):
     labels = table.pop("target").to_numpy()
     trainer = make_trainer(table.to_numpy(float), labels, network="newrb", folds=3)
     right = decode(plain_outputs(trainer, spread)[0]) == trainer.problem.labels
-    expected = np.mean([right[trainer.problem.folds[0] == fold].mean() for fold in range(3)])
+    expected = np.mean([right[trainer.problem.folds.of_row[0] == fold].mean() for fold in range(3)])
     assert trainer.evaluate(np.log([[spread]])).score[0] == pytest.approx(expected, abs=1e-12)
 
 
@@ -106,7 +106,7 @@ def test_newrbe_predicts_as_real_matlab(shared):
 @pytest.mark.parametrize("spread", [0.1, 0.4])
 def test_newrbe_cross_validation_matches_a_plain_solve(spread):
     trainer = make_trainer(*wave(40), network="newrbe", folds=4)
-    x, targets, folds = trainer.problem.x, trainer.problem.targets, trainer.problem.folds[0]
+    x, targets, folds = trainer.problem.x, trainer.problem.targets, trainer.problem.folds.of_row[0]
     design = plain.with_bias(plain.hidden_layer(x, x[folds != 0], spread))
     expected = design[folds == 0] @ plain.solve(design[folds != 0], targets[folds != 0])
     fast = trainer.cross_validate(np.array([spread]))[0, 0, folds == 0]

@@ -27,6 +27,11 @@ class Prepared:
     target_scaler: Scaler
     scaling: str
     notes: tuple[str, ...]
+    strata: Ints
+
+    def with_other_folds(self, count: int, repeats: int, rng: np.random.Generator) -> Problem:
+        folds = draw_folds(self.strata, min(count, self.problem.rows), repeats, rng)
+        return replace(self.problem, folds=folds)
 
 
 def hold_out(
@@ -62,14 +67,8 @@ def prepare(train: Dataset, settings: Settings, kind: type[Trainer]) -> Prepared
         folds=draw_folds(_strata(train), _fold_count(rows, settings, kind), settings.repeats, rng),
     )
     _check_magnitudes(problem, targets)
-    return Prepared(problem, encoder, target_scaler, scaling, _notes(train, encoder, settings))
-
-
-def with_other_folds(
-    problem: Problem, count: int, repeats: int, rng: np.random.Generator
-) -> Problem:
-    strata = np.zeros(problem.rows, dtype=np.intp) if problem.labels is None else problem.labels
-    return replace(problem, folds=draw_folds(strata, min(count, problem.rows), repeats, rng))
+    notes = _notes(train, encoder, settings)
+    return Prepared(problem, encoder, target_scaler, scaling, notes, _strata(train))
 
 
 def _check_magnitudes(problem: Problem, targets: Floats) -> None:

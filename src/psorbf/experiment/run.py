@@ -81,7 +81,7 @@ def run_experiment(
     with _surveyed(data, test, settings, progress) as (survey, trainer):
         with _timed(survey.seconds, "search"):
             if settings.spread is None:
-                tuning = tune(trainer, survey.scan)
+                tuning = tune(trainer, survey.prepared, survey.scan)
             else:
                 tuning = untuned(trainer, settings.spread)
         with _timed(survey.seconds, "fit"):
@@ -122,7 +122,8 @@ def _finish(survey: Survey, trainer: Trainer, tuning: Tuning) -> Result:
     # The repeats of the cross-validation are pooled, as if they were further rows.
     held_out = scaler.undo(fitted.held_out).reshape(-1, len(network.bias))
     rows = np.resize(np.arange(len(train.x)), len(held_out))
-    has_output = ~np.isnan(held_out).any(axis=1)
+    is_held_out = prepared.problem.folds.is_held_out.ravel()[: len(rows)]
+    has_output = is_held_out & ~np.isnan(held_out).any(axis=1)
     rows, held_out = rows[has_output], held_out[has_output]
     cv_truth = replace(train, y=train.y[rows])
     if train.schema.classes:

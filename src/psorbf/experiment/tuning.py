@@ -7,7 +7,7 @@ import numpy as np
 
 from psorbf.arrays import Floats
 from psorbf.config.settings import Settings
-from psorbf.experiment.prepare import with_other_folds
+from psorbf.experiment.prepare import Prepared
 from psorbf.experiment.scan import Scan, no_candidate_fits
 from psorbf.experiment.seeds import Use, generator
 from psorbf.networks.problem import Criterion
@@ -16,7 +16,7 @@ from psorbf.swarm.plan import Plan, make_plan
 from psorbf.swarm.search import Optimum, Step, search
 from psorbf.swarm.state import Box
 
-# The recipe's verdicts on the range of the restarts' spreads.
+# The recipe's verdicts on the range of the restarts' spreads, here as a share of their median.
 STABLE, UNSTABLE = 0.1, 0.3
 FINALIST_FOLDS, FINALIST_REPEATS = 10, 3
 # Finalists differ by at least this share of the range in some setting.
@@ -82,7 +82,7 @@ def untuned(trainer: Trainer, spread: float) -> Tuning:
     return Tuning(position, best, _objective_name(trainer), ledger.score(error))
 
 
-def tune(trainer: Trainer, scan: Scan | None) -> Tuning:
+def tune(trainer: Trainer, prepared: Prepared, scan: Scan | None) -> Tuning:
     settings, ledger = trainer.context.settings, _Ledger(trainer)
     if scan:
         bounds = scan.bounds
@@ -103,7 +103,7 @@ def tune(trainer: Trainer, scan: Scan | None) -> Tuning:
     position, error = _settle(ledger, optima, start)
     finalists: list[dict[str, Any]] = []
     if settings.finalists:
-        position, finalists = _judge_finalists(ledger, box, settings.finalists)
+        position, finalists = _judge_finalists(ledger, box, prepared)
         error = ledger.error_at(position)
     restarts = [
         Restart(
@@ -131,9 +131,10 @@ def tune(trainer: Trainer, scan: Scan | None) -> Tuning:
 def stability(spreads: list[float]) -> dict[str, Any] | None:
     if len(spreads) < 2:
         return None
-    width = max(spreads) - min(spreads)
-    verdict = "stable" if width < STABLE else "unstable" if width > UNSTABLE else "moderate"
-    return {"median": float(np.median(spreads)), "range": width, "verdict": verdict}
+    median, width = float(np.median(spreads)), max(spreads) - min(spreads)
+    ratio = width / median
+    verdict = "stable" if ratio < STABLE else "unstable" if ratio > UNSTABLE else "moderate"
+    return {"median": median, "range": width, "relative_range": ratio, "verdict": verdict}
 
 
 def _objective_name(trainer: Trainer) -> Criterion:
@@ -188,18 +189,23 @@ def _polished(ledger: _Ledger, box: Box, optimum: Optimum) -> Optimum:
 
 
 def _settle(ledger: _Ledger, optima: list[Optimum], start: Floats | None) -> tuple[Floats, float]:
-    if len(optima) == 1:
-        return optima[0].x, optima[0].fun
-    positions, errors = np.array([o.x for o in optima]), np.array([o.fun for o in optima])
-    position = ledger.trainer.settle(positions, errors)
-    error, by_scan = ledger.error_at(position), np.inf if start is None else ledger.error_at(start)
-    if np.isfinite(error) and error <= by_scan:
-        return position, error
-    # The median lost to the scan, which the first restart cannot have done.
-    return positions[errors.argmin()], float(errors.min())
+    """The recipe's median for a lone spread. Settings that depend on each other have no median."""
+    best = min(optima, key=lambda optimum: optimum.fun)
+    if len(optima) > 1 and len(best.x) == 1:
+        trainer = ledger.trainer
+        median = trainer.position_at(np.median([trainer.describe(o.x)["spread"] for o in optima]))
+        error, by_scan = (
+            ledger.error_at(median),
+            np.inf if start is None else ledger.error_at(start),
+        )
+        if np.isfinite(error) and error <= by_scan:
+            return median, error
+    return best.x, best.fun
 
 
-def _judge_finalists(ledger: _Ledger, box: Box, count: int) -> tuple[Floats, list[dict[str, Any]]]:
+def _judge_finalists(
+    ledger: _Ledger, box: Box, prepared: Prepared
+) -> tuple[Floats, list[dict[str, Any]]]:
     """Score the best few distinct candidates again, on fresh repeated folds."""
     trainer, context = ledger.trainer, ledger.trainer.context
     context.progress("Judging the finalists")
@@ -207,13 +213,13 @@ def _judge_finalists(ledger: _Ledger, box: Box, count: int) -> tuple[Floats, lis
     ranked = np.concatenate(ledger.positions)[np.argsort(errors, kind="stable")]
     ranked = ranked[: np.isfinite(errors).sum()]
     finalists: list[Floats] = []
-    while len(ranked) and len(finalists) < count:
+    while len(ranked) and len(finalists) < context.settings.finalists:
         finalists.append(ranked[0])
         ranked = ranked[(np.abs(ranked - ranked[0]) > FINALIST_GAP * box.width).any(axis=1)]
 
     rng = generator(context.settings.seed, Use.FINALISTS)
-    problem = with_other_folds(trainer.problem, FINALIST_FOLDS, FINALIST_REPEATS, rng)
-    scores = trainer.on_other_folds(problem).evaluate(np.array(finalists))
+    problem = prepared.with_other_folds(FINALIST_FOLDS, FINALIST_REPEATS, rng)
+    scores = type(trainer)(problem, context).validate(np.array(finalists))
     judged = [
         trainer.describe(position) | {"score": score}
         for position, score in zip(finalists, scores.score, strict=True)

@@ -12,6 +12,19 @@ from psorbf.arrays import Floats
 FARTHEST = 230.0
 
 
+def lift_rows(x: Floats) -> Floats:
+    """A lifted row times a lifted centre is their squared distance, |x|² - 2 x·c + |c|²."""
+    lifted = np.ones((x.shape[1] + 2, len(x)), x.dtype)
+    lifted[:-2] = x.T
+    lifted[-2] = np.einsum("ij,ij->j", lifted[:-2], lifted[:-2])
+    return lifted.T
+
+
+def lift_centers(centers: Floats) -> Floats:
+    squares = (centers * centers).sum(axis=-1, keepdims=True)
+    return np.concatenate([-2 * centers, np.ones_like(squares), squares], axis=-1)
+
+
 @dataclass(frozen=True)
 class Metric:
     """A learned change of coordinates: bend each input, scale it, then mix the inputs."""
@@ -48,15 +61,12 @@ class Units:
 
     @cached_property
     def lifted_centers(self) -> Floats:
-        centers = self.centers - self.origin
-        squares = (centers**2).sum(axis=1)
-        return np.vstack([-2 * centers.T, np.ones(len(centers)), squares]) / self.spreads**2
+        return lift_centers(self.centers - self.origin).T / self.spreads**2
 
     def scaled_squares(self, x: Floats) -> Floats:
-        """(rows, units): one product gives |x|² - 2 x·c + |c|² over the squared spread."""
+        """(rows, units): the squared distance over the squared spread."""
         x = (self.metric.apply(x) if self.metric else x) - self.origin
-        lifted = np.column_stack([x, np.einsum("ij,ij->i", x, x), np.ones(len(x))])
-        squares = lifted @ self.lifted_centers
+        squares = lift_rows(x) @ self.lifted_centers
         return np.clip(squares, 1e-300, FARTHEST ** (2 / self.shape), out=squares)
 
     def responses(self, x: Floats) -> Floats:

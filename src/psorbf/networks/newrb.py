@@ -40,13 +40,13 @@ class NewrbTrainer(MatlabTrainer):
     def _batch(self, spreads: Floats) -> Floats:
         problem, settings = self.problem, self.context.settings.newrb
         kernels = self.kernels(spreads)
-        held_out = np.empty((len(spreads), len(problem.folds), *problem.targets.shape))
-        repeats, folds = np.indices((len(problem.folds), problem.fold_count)).reshape(2, -1)
+        held_out = np.zeros((len(spreads), problem.folds.repeats, *problem.targets.shape))
+        folds = list(problem.folds)
         for block in blocks(len(folds), MOST_FOLDS_AT_ONCE):
-            inside = problem.folds[repeats[block]] == folds[block, None]
-            train = ~inside * problem.row_weights
-            selection = Selection(kernels, problem.targets, train, settings.max_neurons)
+            repeats, train, inside = map(np.array, zip(*folds[block], strict=True))
+            weights = train * problem.row_weights
+            selection = Selection(kernels, problem.targets, weights, settings.max_neurons)
             selection.grow(settings.goal)
             network, row = np.nonzero(inside)
-            held_out[:, repeats[block][network], row] = selection.outputs()[:, network, row]
+            held_out[:, repeats[network], row] = selection.outputs()[:, network, row]
         return held_out

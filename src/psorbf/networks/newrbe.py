@@ -26,15 +26,13 @@ class NewrbeTrainer(MatlabTrainer):
 
         def held_out(spread: float) -> Floats:
             kernel = self.kernels(np.array([spread]))[0]
-            outputs = np.empty((len(problem.folds), *problem.targets.shape))
-            for repeat, fold_of_row in enumerate(problem.folds):
-                for fold in range(problem.fold_count):
-                    train = fold_of_row != fold
-                    hidden = kernel[:, train]
-                    weights = basic_solution(
-                        hidden[train], problem.targets[train], problem.row_weights[train]
-                    )
-                    outputs[repeat, ~train] = hidden[~train] @ weights[:-1] + weights[-1]
+            outputs = np.zeros((problem.folds.repeats, *problem.targets.shape))
+            for repeat, train, inside in problem.folds:
+                hidden = kernel[:, train]
+                weights = basic_solution(
+                    hidden[train], problem.targets[train], problem.row_weights[train]
+                )
+                outputs[repeat, inside] = hidden[inside] @ weights[:-1] + weights[-1]
             return outputs
 
         memory = 5 * self.squared_distances.nbytes

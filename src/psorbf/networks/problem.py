@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from psorbf.arrays import Floats, Ints
+from psorbf.data.folds import Folds
 from psorbf.networks.classes import decode
 
 # Smaller than any step in accuracy, so that the smooth error only ever breaks ties.
@@ -45,15 +46,11 @@ class Problem:
     target_scale: Floats  # (outputs,): one scaled unit in the target's own units
     labels: Ints | None  # (rows,) class indices; None for regression
     row_weights: Floats  # (rows,), with mean 1
-    folds: Ints  # (repeats, rows): each row's fold
+    folds: Folds
 
     @property
     def rows(self) -> int:
         return len(self.x)
-
-    @property
-    def fold_count(self) -> int:
-        return int(self.folds.max()) + 1
 
     def take(self, rows: Ints) -> Self:
         return replace(
@@ -62,8 +59,16 @@ class Problem:
             targets=self.targets[rows],
             labels=None if self.labels is None else self.labels[rows],
             row_weights=self.row_weights[rows],
-            folds=self.folds[:, rows],
+            folds=self.folds.take(rows),
         )
+
+    def sampled(self, rows: Ints) -> Self:
+        """These rows, weighted so that each class counts for as much as before."""
+        taken = self.take(rows)
+        weights, labels = taken.row_weights, taken.labels
+        if self.labels is not None and labels is not None:
+            weights = weights * np.bincount(self.labels)[labels] / np.bincount(labels)[labels]
+        return replace(taken, row_weights=weights / weights.mean())
 
     @cached_property
     def typical_distance(self) -> float:
@@ -72,9 +77,7 @@ class Problem:
     @cached_property
     def row_shares(self) -> Floats:
         """(repeats, rows), summing to 1: averaging with these gives the mean over folds."""
-        shares = np.array(
-            [self.row_weights / np.bincount(fold_of_row)[fold_of_row] for fold_of_row in self.folds]
-        )
+        shares = self.row_weights / self.folds.sizes * self.folds.is_held_out
         return shares / shares.sum()
 
     def row_errors(self, outputs: Floats) -> Floats:
@@ -88,7 +91,10 @@ class Problem:
         return ((outputs - self.targets) ** 2).mean(axis=-1) * (self.target_scale**2).mean()
 
     def score(self, held_out: Floats) -> Scores:
-        """Score outputs of shape (candidates, repeats, rows, outputs) by accuracy or RMSE."""
+        """Score outputs of shape (candidates, repeats, rows, outputs) by accuracy or RMSE.
+
+        A row that no fold holds out may have any finite outputs.
+        """
         mse = (self.squared_errors(held_out) * self.row_shares).sum(axis=(1, 2))
         if self.labels is None:
             own_units = (((held_out - self.targets) * self.target_scale) ** 2).mean(axis=-1)
@@ -105,10 +111,8 @@ class Problem:
         squared = np.nan_to_num(self.squared_errors(held_out), nan=np.inf)
         errors = self.row_errors(held_out) + TIE_BREAK * np.minimum(squared, 1)
         errors = np.nan_to_num(errors * self.row_weights, nan=np.inf)
-        chosen = np.empty_like(held_out[0])
-        for repeat, fold_of_row in enumerate(self.folds):
-            for fold in range(self.fold_count):
-                inside = fold_of_row == fold
-                best = errors[:, repeat, ~inside].sum(axis=1).argmin()
-                chosen[repeat, inside] = held_out[best, repeat, inside]
+        chosen = np.zeros_like(held_out[0])
+        for repeat, _, inside in self.folds:
+            best = errors[:, repeat, self.folds.is_held_out[repeat] & ~inside].sum(axis=1).argmin()
+            chosen[repeat, inside] = held_out[best, repeat, inside]
         return chosen

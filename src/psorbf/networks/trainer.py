@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -64,10 +64,6 @@ class Trainer(ABC):
     def auto_folds(cls, rows: int) -> int:
         return 10 if rows <= 1000 else 5
 
-    def on_other_folds(self, problem: Problem) -> Self:
-        """A trainer for the same rows and positions, which judges them on other folds."""
-        return type(self)(problem, self.context)
-
     @abstractmethod
     def scan_range(self) -> tuple[float, float]:
         """Spreads wide enough apart that the best lies between them."""
@@ -91,18 +87,15 @@ class Trainer(ABC):
     def evaluate(self, positions: Floats) -> Scores:
         """Score (candidates, dimensions). A candidate that cannot be fitted gets NaN."""
 
+    def validate(self, positions: Floats) -> Scores:
+        """As `evaluate`, but on held-out rows even if the search's own error is not."""
+        return self.evaluate(positions)
+
     def polish(
         self, position: Floats, lower: Floats, upper: Floats, budget: int
     ) -> tuple[Floats, int]:
         """Refine a search's best point within its box. Also gives the evaluations spent."""
         return position, 0
-
-    def settle(self, positions: Floats, errors: Floats) -> Floats:
-        """The one position that stands for several restarts: that of the median spread."""
-        spreads = np.array([self.describe(position)["spread"] for position in positions])
-        if positions.shape[1] == 1:
-            return self.position_at(float(np.median(spreads)))
-        return positions[np.argsort(spreads, kind="stable")[(len(spreads) - 1) // 2]]
 
     @abstractmethod
     def fit(self, position: Floats) -> Fitted:

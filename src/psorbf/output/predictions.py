@@ -23,7 +23,7 @@ def run_predictions(run: Result) -> Columns:
     order = np.argsort(rows) if len(rows) == len(run.data.rows) else np.arange(len(rows))
     is_train = order < len(run.train.rows)
     fold = np.full(len(rows), None)
-    fold[: len(run.train.rows)] = run.prepared.problem.folds[0] + 1
+    fold[: len(run.train.rows)] = run.prepared.problem.folds.of_row[0] + 1
 
     truth = np.concatenate([_truth(part, parts[-1]) for part in parts])[order]
     ours = [("row", rows[order]), ("split", np.where(is_train, "train", "test"))]

@@ -66,7 +66,7 @@ def _data(run: Survey) -> Report:
         "targets": schema.targets,
         "classes": schema.classes,
         "scaling": run.prepared.scaling,
-        "folds": run.prepared.problem.fold_count,
+        "folds": run.prepared.problem.folds.count,
         "notes": run.notes,
     }
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from psorbf.arrays import Floats, Ints
-from psorbf.networks.adaptive.capped import NormalEquations, choose_centers
-from psorbf.networks.adaptive.exact import Kernel
-from psorbf.networks.adaptive.groups import Group
+from psorbf.data.folds import Folds
+from psorbf.networks.adaptive.kernel_ridge import KernelRidge
+from psorbf.networks.adaptive.kernels import Kernel
 from psorbf.networks.adaptive.loss import row_losses
+from psorbf.networks.adaptive.nystrom import NormalEquations, choose_centers
 from psorbf.networks.adaptive.sample import Sample
 from psorbf.networks.network import Units
 from psorbf.networks.trainer import Context
@@ -23,7 +24,7 @@ CANDIDATES_PER_CENTER = 8
 
 
 @dataclass(frozen=True)
-class GroupFit:
+class KernelFit:
     units: Units
     center_rows: Ints
     held_out: Floats  # for the scored rows
@@ -38,17 +39,16 @@ def center_count(rows: int, context: Context) -> int:
     return int(np.clip(np.sqrt(WORK / rows), FEWEST_CENTERS, MOST_CENTERS))
 
 
-def fit_exact(group: Group, sample: Sample, others: Ints, scored: Ints, folds: Ints) -> GroupFit:
-    """Every one of these rows is a centre. `folds` are those of the scored rows."""
-    rows = np.concatenate([others, scored])
-    solution = Kernel(group.measure(sample.take(rows))).solve(group.basis)
-    units = group.units(sample.x[rows], solution.weights)
-    return GroupFit(units, rows, solution.held_out(folds[None])[0])
+def fit_kernel_ridge(kernel: Kernel, sample: Sample, rows: Ints, folds: Folds) -> KernelFit:
+    """Every one of these rows is a centre. `folds` are theirs, of one repeat."""
+    solution = KernelRidge(kernel.measure(sample.take(rows))).solve(kernel.basis)
+    units = kernel.units(sample.x[rows], solution.weights)
+    return KernelFit(units, rows, solution.held_out(folds)[folds.is_held_out])
 
 
-def fit_capped(
-    group: Group, sample: Sample, others: Ints, scored: Ints, count: int, context: Context
-) -> GroupFit:
+def fit_nystrom(
+    group: Kernel, sample: Sample, others: Ints, scored: Ints, count: int, context: Context
+) -> KernelFit:
     """The scored rows are never centres, and join the sums only after they are predicted."""
     candidates = sample.draw(others, max(CANDIDATES_PER_CENTER * count, PILOT_ROWS), context.rng)
     losses = _pilot_losses(group, sample.take(candidates), context)
@@ -61,15 +61,18 @@ def fit_capped(
     equations = NormalEquations(units, sample.x[centers], group.basis.penalty, context.workers)
     equations.add(sample, others, show)
     held_out = _outputs(replace(units, weights=equations.solve()), sample.x[scored], context)
-    equations.add(sample, scored, lambda done: show(len(others) + done))
-    return GroupFit(replace(units, weights=equations.solve()), centers, held_out)
+    rest = np.concatenate(
+        [scored, np.setdiff1d(np.arange(len(sample.x)), np.append(others, scored))]
+    )
+    equations.add(sample, rest, lambda done: show(len(others) + done))
+    return KernelFit(replace(units, weights=equations.solve()), centers, held_out)
 
 
-def _pilot_losses(group: Group, sample: Sample, context: Context) -> Floats:
+def _pilot_losses(group: Kernel, sample: Sample, context: Context) -> Floats:
     """How badly a small exact network predicts each row when it has not seen it."""
     everything = np.arange(len(sample.x))
     seen = sample.draw(everything, PILOT_ROWS, context.rng)
-    pilot = fit_exact(group, sample, seen[:0], seen, np.arange(len(seen)))
+    pilot = fit_kernel_ridge(group, sample, seen, Folds(np.arange(len(seen))[None]))
     outputs = _outputs(pilot.units, sample.x, context)
     outputs[seen] = pilot.held_out
     return row_losses(outputs, sample)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from psorbf.arrays import Floats
-from psorbf.networks.adaptive.basis import Basis
-from psorbf.networks.adaptive.exact import (
+from psorbf.networks.adaptive.kernel_params import KernelParams
+from psorbf.networks.adaptive.kernel_ridge import (
     cholesky,
     log_exponents,
     log_squared_distances,
@@ -29,7 +29,7 @@ class Gradient:
     basis: Floats  # by log spread, shape and log penalty
 
 
-def gradient(batch: Sample, basis: Basis) -> Gradient | None:
+def gradient(batch: Sample, basis: KernelParams) -> Gradient | None:
     """None when the batch's kernel is singular."""
     dtype = np.float32 if basis.penalty > SINGLE_PENALTY else np.float64
     x = (batch.x - batch.x.mean(axis=0)).astype(dtype)

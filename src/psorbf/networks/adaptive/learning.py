@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from psorbf.arrays import Floats, Ints
-from psorbf.networks.adaptive.basis import Basis
 from psorbf.networks.adaptive.gradient import gradient
-from psorbf.networks.adaptive.ruler import Parameters, Ruler
+from psorbf.networks.adaptive.kernel_params import KernelParams
+from psorbf.networks.adaptive.learned_metric import LearnedMetric, Parameters
 from psorbf.networks.adaptive.sample import Sample
 
 STEPS, BATCH_ROWS, RATE = 18, 256, 0.18
@@ -37,8 +37,8 @@ PACES = {
 
 
 def learn(
-    ruler: Ruler, sample: Sample, rows: Ints, basis: Basis, rng: np.random.Generator
-) -> tuple[Parameters, Basis]:
+    ruler: LearnedMetric, sample: Sample, rows: Ints, basis: KernelParams, rng: np.random.Generator
+) -> tuple[Parameters, KernelParams]:
     """Only `rows` are looked at. Stopping early is part of the regularisation."""
     parameters, adam = ruler.start(), _Adam()
     basis = replace(basis.within(FIRST_SPREADS), ridge=max(basis.ridge, LEAST_FIRST_RIDGE))

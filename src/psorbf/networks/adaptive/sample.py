@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from psorbf.arrays import Floats, Ints
+from psorbf.data.folds import stratified_order
 
 
 @dataclass(frozen=True)
@@ -27,12 +28,4 @@ class Sample:
 
     def draw(self, rows: Ints, count: int, rng: np.random.Generator) -> Ints:
         """At most `count` of `rows`, with the classes in proportion and none left out."""
-        if len(rows) <= count:
-            return rows
-        rows = rng.permutation(rows)
-        if self.labels is None:
-            return rows[:count]
-        rows = rows[np.argsort(self.labels[rows], kind="stable")]
-        _, starts, sizes = np.unique(self.labels[rows], return_index=True, return_counts=True)
-        turn = (np.arange(len(rows)) - np.repeat(starts, sizes)) / np.repeat(sizes, sizes)
-        return rows[np.argsort(turn, kind="stable")[:count]]
+        return rows if len(rows) <= count else stratified_order(rows, self.labels, rng)[:count]

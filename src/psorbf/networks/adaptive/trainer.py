@@ -8,9 +8,9 @@ import numpy as np
 from psorbf.arrays import Floats
 from psorbf.config.settings import Settings
 from psorbf.errors import UserError
-from psorbf.networks.adaptive.basis import RIDGES, SHAPES, Basis
-from psorbf.networks.adaptive.ensemble import Builder, Ensemble, cut_parts
-from psorbf.networks.adaptive.judge import Judge
+from psorbf.networks.adaptive.cross_validator import CrossValidator
+from psorbf.networks.adaptive.ensemble import Builder, Ensemble, outer_folds
+from psorbf.networks.adaptive.kernel_params import RIDGES, SHAPES, KernelParams
 from psorbf.networks.adaptive.relevance import relevance
 from psorbf.networks.adaptive.sample import Sample
 from psorbf.networks.network import Network, Units
@@ -47,15 +47,15 @@ class AdaptiveTrainer(Trainer):
         self.sample = Sample(
             problem.x / self.unit, problem.targets - mean, mean, problem.row_weights, problem.labels
         )
-        self.parts = cut_parts(self.sample, problem.folds, context.rng)
+        self.outer = outer_folds(self.sample, problem.folds, context.rng)
         rows = np.arange(problem.rows)
-        if len(self.parts) == 1:
-            rows = np.delete(rows, self.parts[0].rows)
-        rows = self.sample.draw(rows, SEARCH_ROWS, context.rng)
+        if len(self.outer) == 1 and problem.folds.is_held_out[:, self.outer[0].train].any():
+            rows = self.outer[0].train
+        rows = problem.folds.ordered(self.sample.draw(rows, SEARCH_ROWS, context.rng))
         self.searched = problem.take(rows)
         low, high = (0, np.inf) if context.settings.bounds == "auto" else context.settings.bounds
         spreads = low / self.unit, high / self.unit
-        self.judge = Judge(self.sample.take(rows), self.searched.folds, spreads)
+        self.validator = CrossValidator(self.sample.take(rows), self.searched.folds, spreads)
 
     @classmethod
     def check(cls, rows: int, inputs: int, settings: Settings) -> None:
@@ -85,15 +85,17 @@ class AdaptiveTrainer(Trainer):
         return self._described(self._basis(position))
 
     def evaluate(self, positions: Floats) -> Scores:
-        held_out = self.context.workers.map(self.judge.held_out, map(self._basis, positions))
+        held_out = self.context.workers.map(self.validator.held_out, map(self._basis, positions))
         scores = self.searched.score(np.array(held_out) + self.sample.mean)
         if self.problem.labels is None:
             return scores
-        return replace(scores, error=np.array([self.judge.loss(outputs) for outputs in held_out]))
+        return replace(
+            scores, error=np.array([self.validator.loss(outputs) for outputs in held_out])
+        )
 
     def fit(self, position: Floats) -> Fitted:
-        builder = Builder(self.sample, self.problem.folds, self.parts, self.context)
-        ensemble = builder.build(self._basis(position), self.judge)
+        builder = Builder(self.sample, self.problem.folds, self.outer, self.context)
+        ensemble = builder.build(self._basis(position), self.validator)
         network = Network(tuple(self._units(ensemble)), self.sample.mean)
         rows = self.sample.draw(np.arange(self.problem.rows), RELEVANCE_ROWS, self.context.rng)
         groups = [
@@ -113,12 +115,12 @@ class AdaptiveTrainer(Trainer):
             details={"groups": groups},
         )
 
-    def _basis(self, position: Floats) -> Basis:
+    def _basis(self, position: Floats) -> KernelParams:
         log_spread, shape, depth = position.tolist()
         ridge = RIDGES[1] * float(np.exp(-LOG_RIDGE_RANGE * depth**DEPTH_POWER))
-        return Basis(float(np.exp(log_spread)) / self.unit, min(shape, SHAPES[1]), ridge)
+        return KernelParams(float(np.exp(log_spread)) / self.unit, min(shape, SHAPES[1]), ridge)
 
-    def _described(self, basis: Basis) -> dict[str, Any]:
+    def _described(self, basis: KernelParams) -> dict[str, Any]:
         return {"spread": basis.spread * self.unit, "shape": basis.shape, "ridge": basis.penalty}
 
     def _units(self, ensemble: Ensemble) -> list[Units]:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from psorbf.arrays import Ints
-from psorbf.networks.adaptive.basis import Basis
-from psorbf.networks.adaptive.ruler import Parameters, Ruler
+from psorbf.networks.adaptive.kernel_params import KernelParams
+from psorbf.networks.adaptive.learned_metric import LearnedMetric, Parameters
 from psorbf.networks.adaptive.sample import Sample
 from psorbf.networks.problem import typical_distance
 
@@ -14,8 +14,8 @@ SHRINKAGE, SHRINKAGE_PER_INPUT = 0.02, 2.0
 
 
 def whiten(
-    ruler: Ruler, sample: Sample, rows: Ints, basis: Basis, rng: np.random.Generator
-) -> tuple[Parameters, Basis]:
+    ruler: LearnedMetric, sample: Sample, rows: Ints, basis: KernelParams, rng: np.random.Generator
+) -> tuple[Parameters, KernelParams]:
     """Undo the correlations of the inputs within each class. Only `rows` are looked at."""
     seen = sample.take(sample.draw(rows, MOST_ROWS, rng))
     scatter = seen.x - seen.x.mean(axis=0)

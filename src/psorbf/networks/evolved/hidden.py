@@ -3,7 +3,9 @@
 import numpy as np
 
 from psorbf.arrays import Floats
-from psorbf.networks.network import FARTHEST
+from psorbf.networks.network import FARTHEST, lift_centers, lift_rows
+
+K_MEANS_ROUNDS = 10
 
 
 class HiddenLayer:
@@ -11,9 +13,7 @@ class HiddenLayer:
 
     def __init__(self, x: Floats) -> None:
         self._origin = x.mean(axis=0)
-        self._lifted = np.ones((x.shape[1] + 2, len(x)))
-        moved = np.subtract(x.T, self._origin[:, None], out=self._lifted[:-2])
-        self._lifted[-2] = np.einsum("ij,ij->j", moved, moved)
+        self._lifted = lift_rows(x - self._origin).T
 
     def responses(self, centers: Floats, log_spreads: Floats) -> Floats:
         """Eq. E1: (..., units, rows) from (..., units, inputs) and (..., units)."""
@@ -31,10 +31,17 @@ class HiddenLayer:
 
     def _lift(self, centers: Floats, log_spreads: Floats) -> Floats:
         """Its product with a lifted row is (2 x·c - |x|² - |c|²) / spread²."""
-        moved = centers - self._origin
-        lifted = np.empty((*log_spreads.shape, len(self._lifted)))
-        lifted[..., :-2] = 2 * moved
-        lifted[..., -2] = -1
-        lifted[..., -1] = -(moved * moved).sum(axis=-1)
-        lifted *= np.exp(-2 * log_spreads)[..., None]
-        return lifted
+        return lift_centers(centers - self._origin) * -np.exp(-2 * log_spreads)[..., None]
+
+
+def cluster_centers(x: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """(count, inputs), by k-means, which sees no target. With too few rows, centres coincide."""
+    origin = x.mean(axis=0)
+    x = x - origin
+    centers = x[np.resize(rng.permutation(len(x)), count)]
+    for _ in range(K_MEANS_ROUNDS):
+        nearest = ((centers**2).sum(axis=1) - 2 * x @ centers.T).argmin(axis=1)
+        members = nearest == np.arange(count)[:, None]
+        sizes = members.sum(axis=1, keepdims=True)
+        np.divide(members @ x, sizes, out=centers, where=sizes > 0)
+    return centers + origin

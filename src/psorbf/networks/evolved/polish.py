@@ -34,8 +34,7 @@ class Polisher:
         self._problem, self._hidden = problem, HiddenLayer(problem.x)
         # In these units, a step of a centre does about as much as one of a log spread.
         self._scale = np.append(np.full(problem.x.shape[1], problem.typical_distance or 1), 1)
-        fold_of_row = problem.folds[0] % FOLDS
-        folds = [fold_of_row == fold for fold in np.unique(fold_of_row)]
+        folds = [fold for fold in problem.folds.merged(FOLDS) if fold.repeat == 0]
         self._folds = folds[: -(-ENOUGH_HELD_OUT * len(folds) // problem.rows)]
 
     def polish(
@@ -51,7 +50,7 @@ class Polisher:
         if rounds < 2:
             return None
         start, low, high = ((table / self._scale).ravel() for table in (units, lower, upper))
-        left_out = [np.zeros(self._problem.rows, dtype=bool), *self._folds]
+        left_out = [np.zeros(self._problem.rows, dtype=bool), *(~f.train for f in self._folds)]
         descents = [Descent(self.loss_without(rows), start, low, high) for rows in left_out]
         errors: list[float] = []
         for _ in range(rounds):
@@ -83,6 +82,6 @@ class Polisher:
 
     def _held_out(self, descents: list[Descent[Floats]]) -> Floats:
         held_out = np.full(self._problem.targets.shape, np.nan)
-        for rows, descent in zip(self._folds, descents, strict=True):
-            np.copyto(held_out, descent.extra, where=rows[:, None])
+        for fold, descent in zip(self._folds, descents, strict=True):
+            np.copyto(held_out, descent.extra, where=fold.held_out[:, None])
         return held_out

@@ -9,13 +9,12 @@ import numpy as np
 
 from psorbf.arrays import Floats
 from psorbf.config.settings import Settings
+from psorbf.data.folds import stratified_order
 from psorbf.errors import UserError
-from psorbf.networks.evolved.clusters import cluster_centers
 from psorbf.networks.evolved.fitness import SearchedWeights, SolvedWeights
-from psorbf.networks.evolved.hidden import HiddenLayer
+from psorbf.networks.evolved.hidden import HiddenLayer, cluster_centers
 from psorbf.networks.evolved.particle import Layout, Parts
 from psorbf.networks.evolved.polish import Polisher
-from psorbf.networks.evolved.sample import rows_by_priority, sampled
 from psorbf.networks.network import Network, Units
 from psorbf.networks.problem import Problem, Scores
 from psorbf.networks.trainer import Context, Fitted, Trainer
@@ -42,8 +41,11 @@ class EvolvedTrainer(Trainer):
     def __init__(self, problem: Problem, context: Context) -> None:
         super().__init__(problem, context)
         settings = context.settings.evolved
-        self._priority = rows_by_priority(problem, SEARCH_ROWS // 4, context.rng)
-        self._sample = sampled(problem, np.sort(self._priority[:SEARCH_ROWS]))
+        least = SEARCH_ROWS // 4 // max(problem.targets.shape[1], 2)  # so that rare classes count
+        self._priority = stratified_order(
+            np.arange(problem.rows), problem.labels, context.rng, least
+        )
+        self._sample = problem.sampled(np.sort(self._priority[:SEARCH_ROWS]))
         self._hidden = HiddenLayer(self._sample.x)
         self._solver = SolvedWeights(self._sample, problem)
         is_solved = settings.weights == "solve"
@@ -89,6 +91,10 @@ class EvolvedTrainer(Trainer):
     def evaluate(self, positions: Floats) -> Scores:
         return self._in_blocks(self._fitness.evaluate, positions)
 
+    def validate(self, positions: Floats) -> Scores:
+        # Searched weights have seen every row, so each fold solves for its own.
+        return self._in_blocks(self._solver.evaluate, positions)
+
     def polish(
         self, position: Floats, lower: Floats, upper: Floats, budget: int
     ) -> tuple[Floats, int]:
@@ -98,7 +104,7 @@ class EvolvedTrainer(Trainer):
             for each in map(self.layout.parts, (position, lower, upper))
         )
         show = partial(self.context.progress, "Polishing", total=budget)
-        polished = Polisher(sampled(self.problem, rows)).polish(units, low, high, budget, show)
+        polished = Polisher(self.problem.sampled(rows)).polish(units, low, high, budget, show)
         if polished is None:
             return position, 0
         parts.centers[parts.is_open] = polished.units[:, :-1]
@@ -108,9 +114,6 @@ class EvolvedTrainer(Trainer):
         held_out[0, rows] = polished.held_out
         self._held_out_by_polish[position.tobytes()] = held_out
         return position, polished.evaluations
-
-    def settle(self, positions: Floats, errors: Floats) -> Floats:
-        return positions[errors.argmin()]
 
     def fit(self, position: Floats) -> Fitted:
         x, swarm = self.problem.x, self.layout.parts(position[None])
@@ -153,7 +156,7 @@ class EvolvedTrainer(Trainer):
             return score(swarm, _responses(self._hidden, swarm))
 
         sample = self._sample
-        cells = sample.rows * self.layout.units + sample.targets.size * len(sample.folds)
+        cells = sample.rows * self.layout.units + sample.targets.size * sample.folds.repeats
         scored = self.context.workers.map(task, blocks(len(positions), BLOCK_CELLS // cells))
         return Scores(
             np.concatenate([each.error for each in scored]),

@@ -9,7 +9,8 @@ from psorbf.networks.problem import Problem
 class CrossValidation:
     def __init__(self, problem: Problem) -> None:
         self._targets, self._row_weights = problem.targets, problem.row_weights
-        self._repeats = [_Folds(problem, fold_of_row) for fold_of_row in problem.folds]
+        self._folds = problem.folds
+        self._repeats = [_Repeat(problem, of_row) for of_row in problem.folds.of_row]
 
     def held_out(self, responses: Floats, ridge: Floats) -> Floats:
         """(networks, repeats, rows, outputs) from (networks, units, rows) and (networks,)."""
@@ -18,10 +19,20 @@ class CrossValidation:
         design = np.ones((networks, units + 1, rows))
         np.subtract(responses, responses.mean(axis=-1, keepdims=True), out=design[:, :-1])
         penalty = ridge[:, None, None] * np.diag(np.append(np.ones(units), 0))
-        if all(folds.count == rows for folds in self._repeats):
+        if not self._folds.trains_on_the_rest:
+            return self._refitted(design, penalty)
+        if all(each.count == rows for each in self._repeats):
             outputs = self._leave_one_out(design, penalty)
             return np.repeat(outputs[:, None], len(self._repeats), axis=1)
-        return np.stack([folds.held_out(design, penalty) for folds in self._repeats], axis=1)
+        return np.stack([each.held_out(design, penalty) for each in self._repeats], axis=1)
+
+    def _refitted(self, design: Floats, penalty: Floats) -> Floats:
+        outputs = np.zeros((len(design), self._folds.repeats, *self._targets.shape))
+        for repeat, train, held_out in self._folds:
+            weighted = design * (self._row_weights * train)
+            weights = np.linalg.solve(weighted @ design.mT + penalty, weighted @ self._targets)
+            outputs[:, repeat, held_out] = design[..., held_out].mT @ weights
+        return outputs
 
     def _leave_one_out(self, design: Floats, penalty: Floats) -> Floats:
         weighted = design * self._row_weights
@@ -31,7 +42,7 @@ class CrossValidation:
         return self._targets - residuals / np.maximum(1 - leverage, 1e-12)[..., None]
 
 
-class _Folds:
+class _Repeat:
     """One division into folds, as a table of rows: a line per fold, padded with weightless rows."""
 
     def __init__(self, problem: Problem, fold_of_row: Ints) -> None:

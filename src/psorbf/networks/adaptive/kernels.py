@@ -5,28 +5,28 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from psorbf.arrays import Floats, Ints
-from psorbf.networks.adaptive.basis import Basis
-from psorbf.networks.adaptive.judge import Judge
+from psorbf.networks.adaptive.cross_validator import CrossValidator
+from psorbf.networks.adaptive.kernel_params import KernelParams
+from psorbf.networks.adaptive.learned_metric import LearnedMetric, Parameters
 from psorbf.networks.adaptive.learning import learn
-from psorbf.networks.adaptive.ruler import Parameters, Ruler
 from psorbf.networks.adaptive.sample import Sample
 from psorbf.networks.adaptive.whitening import whiten
 from psorbf.networks.network import Metric, Units
 from psorbf.networks.problem import typical_distance
 
-RULER_ROWS = 10_000
+QUANTILE_ROWS = 10_000
 # With more inputs, a rotation has too many entries to learn.
 MOST_ROTATED_INPUTS = 256
 
 
 @dataclass(frozen=True)
-class Group:
+class Kernel:
     name: str
-    basis: Basis
+    basis: KernelParams
     metric: Metric
 
     @classmethod
-    def plain(cls, basis: Basis, inputs: int) -> "Group":
+    def plain(cls, basis: KernelParams, inputs: int) -> "Kernel":
         no_bends = np.empty((0, inputs))
         return cls("plain", basis, Metric(no_bends, no_bends, np.ones(inputs), None))
 
@@ -40,8 +40,8 @@ class Group:
 
 @dataclass(frozen=True)
 class Candidate:
-    final: Group
-    blind: list[Group]  # for each part of the rows, the same with a distance learned without it
+    final: Kernel
+    out_of_fold: list[Kernel]  # for each outer fold, with the distance learned without its rows
 
 
 def learned_distances(inputs: int) -> list[str]:
@@ -55,17 +55,16 @@ def _can_rotate(inputs: int) -> bool:
 def learn_candidate(
     name: str,
     sample: Sample,
-    parts: list[Ints],
-    start: Basis,
-    judge: Judge,
+    training: list[Ints],
+    start: KernelParams,
+    validator: CrossValidator,
     rng: np.random.Generator,
 ) -> Candidate:
-    """Learn a distance without each part in turn. The final one is their mean, so steadier."""
-    everything = np.arange(len(sample.x))
-    x = sample.x[sample.draw(everything, RULER_ROWS, rng)]
-    ruler = Ruler(x, bends=name == "bent", rotates=_can_rotate(x.shape[1]))
+    """Learn a distance on each outer fold's `training` rows. The final one is their mean."""
+    x = sample.x[sample.draw(np.arange(len(sample.x)), QUANTILE_ROWS, rng)]
+    ruler = LearnedMetric(x, bends=name == "bent", rotates=_can_rotate(x.shape[1]))
     method = whiten if name == "whitened" else learn
-    learned = [method(ruler, sample, np.delete(everything, part), start, rng) for part in parts]
+    learned = [method(ruler, sample, rows, start, rng) for rows in training]
 
     def normalised(parameters: Parameters) -> tuple[Metric, float]:
         metric = ruler.metric(parameters)
@@ -77,7 +76,11 @@ def learn_candidate(
     spread, shape, ridge = np.exp(
         np.log([[b.spread, b.shape, b.ridge] for b in bases]).mean(axis=0)
     )
-    group = Group(name, Basis(float(spread / size), float(min(shape, 2)), float(ridge)), metric)
+    group = Kernel(
+        name, KernelParams(float(spread / size), float(min(shape, 2)), float(ridge)), metric
+    )
     # A batch is sparser than the data, so it favours a smoother basis than all the rows do.
-    group = replace(group, basis=judge.at(metric.apply(judge.sample.x)).improve(group.basis))
+    group = replace(
+        group, basis=validator.at(metric.apply(validator.sample.x)).improve(group.basis)
+    )
     return Candidate(group, [replace(group, metric=normalised(one)[0]) for one in each])

@@ -1,4 +1,4 @@
-"""Ridge weights on a bounded number of centres, with the rows taken in blocks (eq. 13)."""
+"""The Nyström method: a bounded number of centres, with the rows taken in blocks (eq. 13)."""
 
 from collections.abc import Callable
 
@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import cho_solve
 
 from psorbf.arrays import Floats, Ints
-from psorbf.networks.adaptive.exact import cholesky
+from psorbf.networks.adaptive.kernel_ridge import cholesky
 from psorbf.networks.adaptive.sample import Sample
 from psorbf.networks.network import Units
 from psorbf.workers import Workers, blocks

@@ -46,7 +46,7 @@ class Pieces:
         return np.minimum(np.maximum(covered, 0, out=covered), self.lengths[:, None], out=covered)
 
 
-class Ruler:
+class LearnedMetric:
     """`bends` lets the scale vary along each input; `rotates` lets inputs mix."""
 
     def __init__(self, x: Floats, bends: bool, rotates: bool) -> None:

@@ -12,7 +12,7 @@ RIDGES = (1e-13, 5.0)
 
 
 @dataclass(frozen=True)
-class Basis:
+class KernelParams:
     """Eq. 7. `ridge` is relative to how far the response falls over a typical distance.
 
     That keeps the smoothing about the same whatever the spread, so that the three settings

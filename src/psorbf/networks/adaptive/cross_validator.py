@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from psorbf.arrays import Floats, Ints
-from psorbf.networks.adaptive.basis import Basis
-from psorbf.networks.adaptive.exact import Kernel
+from psorbf.arrays import Floats
+from psorbf.data.folds import Folds
+from psorbf.networks.adaptive.kernel_params import KernelParams
+from psorbf.networks.adaptive.kernel_ridge import KernelRidge
 from psorbf.networks.adaptive.loss import row_losses
 from psorbf.networks.adaptive.sample import Sample
 
@@ -15,21 +16,27 @@ MOST_ROUNDS = 4
 STEP_GAIN, ROUND_GAIN = 0.01, 0.05
 
 
-class Judge:
-    def __init__(self, sample: Sample, folds: Ints, spreads: tuple[float, float]) -> None:
+class CrossValidator:
+    def __init__(self, sample: Sample, folds: Folds, spreads: tuple[float, float]) -> None:
         self.sample, self.folds, self.spreads = sample, folds, spreads
-        self.kernel = Kernel(sample)
+        self.ridge = KernelRidge(sample)
 
-    def at(self, x: Floats) -> "Judge":
-        return Judge(self.sample.at(x), self.folds, self.spreads)
+    def at(self, x: Floats) -> "CrossValidator":
+        return CrossValidator(self.sample.at(x), self.folds, self.spreads)
 
-    def held_out(self, basis: Basis) -> Floats:
-        return self.kernel.solve(basis).held_out(self.folds)
+    def held_out(self, basis: KernelParams) -> Floats:
+        return self.ridge.solve(basis).held_out(self.folds)
 
     def loss(self, held_out: Floats) -> float:
-        return float(np.mean([row_losses(outputs, self.sample) for outputs in held_out]))
+        losses = [
+            row_losses(outputs[rows], self.sample.take(rows))
+            for outputs, rows in zip(
+                held_out, map(np.flatnonzero, self.folds.is_held_out), strict=True
+            )
+        ]
+        return float(np.concatenate(losses).mean())
 
-    def improve(self, basis: Basis) -> Basis:
+    def improve(self, basis: KernelParams) -> KernelParams:
         """Walk along each setting in turn, in growing steps, for as long as that pays."""
         basis = basis.within(self.spreads)
         least = self.loss(self.held_out(basis))
@@ -42,7 +49,7 @@ class Judge:
                 break
         return basis
 
-    def _walk(self, basis: Basis, least: float, step: Floats) -> tuple[Basis, float]:
+    def _walk(self, basis: KernelParams, least: float, step: Floats) -> tuple[KernelParams, float]:
         while (trial := basis.moved(step).within(self.spreads)) != basis:
             loss = self.loss(self.held_out(trial))
             if not loss < (1 - STEP_GAIN) * least:

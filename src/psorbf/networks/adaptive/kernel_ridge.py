@@ -1,11 +1,13 @@
-"""Ridge weights with every row a centre, and exact cross-validation from the same factor."""
+"""Kernel ridge regression: every row is a centre, and one factor gives every fold."""
 
 import numpy as np
-from scipy.linalg import get_blas_funcs, get_lapack_funcs
+from scipy.linalg import get_blas_funcs, get_lapack_funcs, solve_triangular
 
-from psorbf.arrays import Floats, Ints
-from psorbf.networks.adaptive.basis import Basis
+from psorbf.arrays import Floats
+from psorbf.data.folds import NEVER, Folds
+from psorbf.networks.adaptive.kernel_params import KernelParams
 from psorbf.networks.adaptive.sample import Sample
+from psorbf.networks.network import lift_centers, lift_rows
 from psorbf.workers import blocks
 
 STRIP_ROWS = 96
@@ -18,7 +20,7 @@ SINGLE_PIVOT = 3e-5
 NOT_WORTH_TRYING_SINGLE = 1e-6
 
 
-class Kernel:
+class KernelRidge:
     """The responses of a sample's rows to each other, for any basis."""
 
     def __init__(self, sample: Sample) -> None:
@@ -30,7 +32,7 @@ class Kernel:
             for rows in blocks(len(x), STRIP_ROWS)
         ]
 
-    def solve(self, basis: Basis) -> "Solution":
+    def solve(self, basis: KernelParams) -> "Solution":
         rows = len(self.sample.x)
         if basis.penalty > NOT_WORTH_TRYING_SINGLE:
             factor = cholesky(self._matrix(basis, basis.penalty, np.float32))
@@ -42,7 +44,7 @@ class Kernel:
             penalty *= 100
         return Solution(factor, self.sample.targets)
 
-    def _matrix(self, basis: Basis, penalty: float, dtype: type[np.floating]) -> Floats:
+    def _matrix(self, basis: KernelParams, penalty: float, dtype: type[np.floating]) -> Floats:
         matrix = np.zeros((len(self.sample.x),) * 2, dtype)
         for rows, logs in self._strips:
             exponents = log_exponents(logs.astype(dtype), basis)
@@ -58,33 +60,44 @@ class Solution:
         potrs = get_lapack_funcs("potrs", (factor,))
         self.weights = potrs(factor, targets.astype(factor.dtype))[0].astype(float)
 
-    def held_out(self, folds: Ints) -> Floats:
-        """Eq. 8: (repeats, rows, outputs) for the last rows, whose folds are (repeats, rows).
+    def held_out(self, folds: Folds) -> Floats:
+        """(repeats, rows, outputs): what refitting each fold would give, for the rows held out."""
+        if folds.is_past_only and (np.diff(folds.of_row) >= 0).all():
+            return self._from_the_past(folds)
+        # Eq. 8. The last block of the inverse needs only the last block of the factor, so
+        # scoring the last few rows costs little more than the fit.
+        first = folds.is_held_out.any(axis=0).argmax() if folds.trains_on_the_rest else 0
+        root, weights = triangular_inverse(self.factor[first:, first:]), self.weights[first:]
+        outputs = np.repeat(self.targets[None], folds.repeats, axis=0)
+        outputs[:, first:] -= weights / np.einsum("ij,ij->i", root, root)[:, None]
+        if folds.trains_on_the_rest:  # then the folds of one row are done
+            folds = Folds(np.where(folds.sizes > 1, folds.of_row, NEVER))
+        for repeat, train, held_out in folds:
+            left_out = ~train[first:]
+            part = root[left_out].astype(float)
+            residuals = np.linalg.solve(part @ part.T, weights[left_out])
+            outputs[repeat, held_out] = self.targets[held_out] - residuals[held_out[~train]]
+        return outputs
 
-        The last block of the inverse needs only the last block of the factor, so scoring a
-        few rows costs little more than the fit.
+    def _from_the_past(self, folds: Folds) -> Floats:
+        """With rows in time order, the factor's leading block is that of the earlier rows.
+
+        If A = UᵀU and z = U⁻ᵀy, the first t rows predict a later row j as U[:t, j] · z[:t].
         """
-        last = slice(len(self.factor) - folds.shape[1], None)
-        root = triangular_inverse(self.factor[last, last])
-        weights = self.weights[last]
-        residuals = np.empty((len(folds), *weights.shape))
-        for residual, fold_of_row in zip(residuals, folds, strict=True):
-            residual[:] = weights / np.einsum("ij,ij->i", root, root)[:, None]
-            for fold in np.flatnonzero(np.bincount(fold_of_row) > 1):
-                rows = fold_of_row == fold
-                part = root[rows].astype(float)
-                residual[rows] = np.linalg.solve(part @ part.T, weights[rows])
-        return self.targets[last] - residuals
+        z = solve_triangular(self.factor, self.targets, trans="T", check_finite=False)
+        outputs = np.zeros((folds.repeats, *self.targets.shape))
+        for repeat, train, held_out in folds:
+            past = train.sum()
+            outputs[repeat, held_out] = self.factor[:past, held_out].T @ z[:past]
+        return outputs
 
 
 def log_squared_distances(a: Floats, b: Floats) -> Floats:
-    squares = a @ (-2 * b.T)
-    squares += np.einsum("ij,ij->i", a, a)[:, None]
-    squares += np.einsum("ij,ij->i", b, b)
+    squares = lift_rows(a) @ lift_centers(b).T
     return np.log(np.maximum(squares, 1e-30, out=squares), out=squares)
 
 
-def log_exponents(logs: Floats, basis: Basis) -> Floats:
+def log_exponents(logs: Floats, basis: KernelParams) -> Floats:
     """Turn log squared distances into the log of (distance / spread) ** shape, in place."""
     logs *= basis.shape / 2
     logs -= basis.shape * float(np.log(basis.spread))
