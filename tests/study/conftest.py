@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from psorbf.cli import study_compare
 from psorbf.cli.main import app
+from psorbf.study import runner
+from psorbf.study.execution.task import perform
 from psorbf.study.records import Run
-from psorbf.study.task import perform
 
 QUICK = """
 network: newrb
@@ -80,7 +80,7 @@ def performed(monkeypatch):
             settings.append(task.settings)
             yield index, perform(task.datasets, task.settings)
 
-    monkeypatch.setattr(study_compare, "on_processes", inline)
+    monkeypatch.setattr(runner, "on_processes", inline)
     return settings
 
 
@@ -109,11 +109,10 @@ def wait_until():
 def invented():
     """Runs with the given scores, a seed each, on 70 training and 30 test rows."""
 
-    def runs(scores, data="a", metric="accuracy", fixed_test=False, **config):
+    def runs(scores, data="a", metric="accuracy", fixed_test=False, came_to="random", **config):
         return [
             Run(
-                format=1,
-                command="optimize",
+                model=config.get("network", "newrb"),
                 version="1",
                 run_dir=f"run{seed}",
                 seed=seed,
@@ -127,6 +126,10 @@ def invented():
                     "train_rows": 70,
                     "test_rows": 30,
                     "targets": ["y"],
+                    "split": "file" if fixed_test else came_to,
+                    "scaling": "minmax",
+                    "folds": 10,
+                    "notes": [],
                 },
                 search={
                     "objective": "CV RMSE",

@@ -7,7 +7,8 @@ from contextlib import suppress
 import pytest
 
 from psorbf.errors import UserError
-from psorbf.study import cluster, conduct
+from psorbf.study import runner
+from psorbf.study.execution import cluster
 
 pytest.importorskip("distributed")
 
@@ -51,14 +52,14 @@ def dask(tmp_path_factory, wait_until, monkeypatch):
 
 
 def after_the_first_run(monkeypatch, *actions):
-    pending, write_run = list(actions), conduct.write_run
+    pending, write_run = list(actions), runner.write_run
 
     def write(*arguments):
         while pending:
             pending.pop(0)()
         return write_run(*arguments)
 
-    monkeypatch.setattr(conduct, "write_run", write)
+    monkeypatch.setattr(runner, "write_run", write)
 
 
 def test_a_cluster_gives_the_local_results_though_a_worker_dies(dask, compare, folder, monkeypatch):

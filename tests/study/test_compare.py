@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 from psorbf.errors import UserError
-from psorbf.study import task
+from psorbf.study.execution import task
 
 
 def test_a_plain_study_equals_the_shell_loop(psorbf):
@@ -89,6 +89,19 @@ def test_without_test_rows_the_score_is_cross_validated(compare):
     assert study.report["comparisons"][0]["test"] == "Wilcoxon over seeds"
 
 
+@pytest.mark.parametrize("flags", ["--network evolved", "--set scan.points=0"])
+def test_a_study_with_no_score_ends_at_once(compare, performed, flags):
+    with pytest.raises(UserError, match="nothing to compare"):
+        compare(f"values.csv --set test_size=0 {flags}")
+    assert len(performed) == 1
+
+
+def test_settings_without_effect_are_named_once(compare):
+    told = compare("values.csv --seeds 0-1 --set seed=5 --set evolved.max_neurons=3").err
+    for words in ("`seed` has no effect", "evolved", "60 rows"):
+        assert told.count(words) == 1
+
+
 def test_the_terminal_shows_the_table_and_runs_can_have_figures(psorbf, performed, folder):
     shown = psorbf("compare classes.csv -c quick.yaml --seeds 0 --run-plots --set plots.dpi=30").out
     (path,) = folder.glob("runs/*/runs/*/report.json")
@@ -102,10 +115,12 @@ def test_the_terminal_shows_the_table_and_runs_can_have_figures(psorbf, performe
     [
         ("", "No data given"),
         ("classes.csv absent.csv", "no file .*absent.csv"),
-        ("classes.csv --vary optimizer=pso,gwo", "not 'gwo'"),
+        ("classes.csv --vary optimizer=pso,bees", "not 'bees'"),
         ("classes.csv --vary newrb.gaol=0,1", "Did you mean 'newrb.goal'"),
         ("classes.csv --vary target=y,z", "'z'"),
         ("classes.csv --metric f1", "macro_f1"),
+        ("classes.csv --metric kappa --metric auc", "kappa and auc"),
+        ("classes.csv --set task=regression --metric mape", "has zeros"),
         ("--resume .", "no readable study.json"),
     ],
 )

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from psorbf.study.comparisons import compare_variants, rank_variants
-from psorbf.study.grouping import group_runs
+from psorbf.study.analysis.comparisons import compare_variants, rank_variants
+from psorbf.study.analysis.grouping import group_runs
 
 BASE = np.linspace(0.7, 0.8, 20)
 NOISE = stats.zscore(np.random.default_rng(0).normal(size=20), ddof=1) / 100
@@ -28,8 +28,9 @@ def test_a_clear_lead_is_significant_in_the_metrics_direction(invented, metric, 
     assert (test.significant, test.verdict, test.wins) == (True, f"{winner} is better", wins)
 
 
-def test_a_fixed_test_file_never_gives_significance(invented):
-    runs = pair(invented, BASE + NOISE + 0.1, BASE, fixed_test=True)
+@pytest.mark.parametrize("rows", [{"fixed_test": True}, {"came_to": "time"}])
+def test_the_same_test_rows_never_give_significance(invented, rows):
+    runs = pair(invented, BASE + NOISE + 0.1, BASE, **rows)
     (test,) = compare_variants(group_runs(runs))
     assert test.p == pytest.approx(2 / 2**20)
     assert (test.significant, test.verdict) == (False, "A leads on these rows only")

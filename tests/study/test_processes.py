@@ -12,8 +12,8 @@ import pytest
 from psorbf.config.sources import load_settings
 from psorbf.data.load import load_data
 from psorbf.output import folder as folders
-from psorbf.study.processes import on_processes
-from psorbf.study.task import CRASHED, Task, perform
+from psorbf.study.execution.processes import on_processes
+from psorbf.study.execution.task import CRASHED, Task, perform
 from psorbf.workers import Workers
 
 # The first run ends at once, and the second never does.
@@ -38,7 +38,7 @@ def test_a_crash_or_a_bug_costs_only_its_own_run(folder):
 
 
 def test_workers_import_nothing_heavy():
-    code = "import sys, psorbf.cli.main, psorbf.study.processes; print(*sys.modules)"
+    code = "import sys, psorbf.cli.main, psorbf.study.execution.processes; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"pandas", "matplotlib", "scipy.stats", "distributed"} & set(loaded)
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from psorbf.study import statistics as s
-from psorbf.study.convergence import quartile_curves
+from psorbf.study.analysis import statistics as s
+from psorbf.study.analysis.statistics import quartile_curves
 from psorbf.study.records import Search
 
 D = np.random.default_rng(0).normal(0.4, 1, 15)

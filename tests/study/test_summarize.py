@@ -1,14 +1,15 @@
+import json
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from psorbf.config.settings import Plots
 from psorbf.errors import UserError
-from psorbf.study.grouping import group_runs
-from psorbf.study.latex import escape
-from psorbf.study.study_files import write_study
-from psorbf.study.summary import study_report
+from psorbf.study.analysis.grouping import group_runs
+from psorbf.study.reporting.files import write_study
+from psorbf.study.reporting.latex import escape
 
 AWKWARD = r"[a]*_b&c%d$e$#f{g}~^<>|"
 
@@ -60,11 +61,54 @@ def test_a_file_edited_between_runs_is_another_dataset(invented):
     assert [group.name for group in group_runs([old, new]).groups] == ["a (a)", "a (b)"]
 
 
+@pytest.mark.parametrize(("came_to", "variants"), [("random", 1), ("time", 2)])
+def test_auto_is_one_variant_with_the_value_that_it_came_to(invented, came_to, variants):
+    runs = invented([0.5, 0.6], folds=10) + invented([0.5] * 4, folds="auto")[2:]
+    runs[0].data.folds = runs[1].data.folds = 10 if came_to == "random" else 5
+    assert len(group_runs(runs).variants) == variants
+
+
+@pytest.fixture
+def stored_study(folder):
+    """Written by 0.1.0, with its paths made relative."""
+    stored = Path(__file__).parents[1] / "stored"
+    shutil.copy(stored / "format1/data.csv", folder)
+    return shutil.copytree(stored / "study1", folder / "study")
+
+
+def test_a_stored_study_summarises_and_pools_with_new_runs(psorbf, stored_study, monkeypatch):
+    then = json.loads((stored_study / "report.json").read_bytes())
+    now = psorbf("summarize study --no-plots --json").report
+    for old, new in zip(then["summary"], now["summary"], strict=True):
+        assert old.items() <= new.items()
+
+    monkeypatch.setattr("psorbf.output.report.__version__", "9.9")
+    config = stored_study / "runs/01_data_pso_seed0/config.yaml"
+    new = psorbf("optimize data.csv --seed 2 --out runs --json --config", config)
+    pooled = psorbf("summarize study/runs --no-plots --json", new.folder)
+    assert [(r["variant"], r["runs"]) for r in pooled.report["summary"]] == [
+        ("pso", 3),
+        ("qpso", 2),
+    ]
+    assert "different versions of psorbf (0.1.0, 9.9)" in pooled.err
+
+
+def test_a_stored_study_resumes_to_the_scores_that_it_had(psorbf, performed, stored_study):
+    then = json.loads((stored_study / "report.json").read_bytes())
+    shutil.rmtree(stored_study / "runs/02_data_qpso_seed1")
+    resumed = psorbf("compare --resume study --json")
+    assert resumed.column("score") == [run["score"] for run in then["runs"]]
+    assert len(performed) == 1
+
+
+def test_what_summarize_cannot_use_is_named(psorbf, stored_study):
+    told = psorbf("summarize study --no-plots --set folds=5 --metric r2").err
+    assert "no effect: folds" in told
+    assert "--metric r2 has no effect" in told
+
+
 def write(runs, folder, plots):
-    study = group_runs(runs)
-    report = study_report(study, "summarize", folder, [], {})
-    write_study(study, report, folder, plots)
-    return report
+    return write_study(group_runs(runs), "summarize", folder, plots)
 
 
 def test_identical_and_undefined_scores(invented, tmp_path):

@@ -1,12 +1,23 @@
 """The commands for many runs: `compare` and `summarize`."""
 
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from psorbf.cli import options as o
+from psorbf.errors import UserError
+
+if TYPE_CHECKING:
+    from psorbf.study.design import Design
+
+# These leave the runs' results as they are, so may change when a study is resumed.
+FREE_FLAGS = ("resume", "jobs", "scheduler", "metric", "out", "no_plots", "as_json")
+NAMED_FAILURES = 3
 
 Sources = Annotated[list[str] | None, Argument(help=o.DATA_HELP, show_default=False)]
 Seeds = Annotated[str | None, Option(help="As in 0-29 or 1,5,9 (default: 0-9).")]
@@ -51,9 +62,27 @@ def compare(
 
     Example: psorbf compare data.xlsx --seeds 0-29 --vary optimizer=pso,qpso,mqpso-lqpso
     """
-    from psorbf.cli.study_compare import run_study
+    from psorbf.cli.terminal import print_err, progress_bar
+    from psorbf.study.manifest import Manifest
+    from psorbf.study.runner import Runner, resume_command
 
-    run_study(context.params)
+    flags, notify = context.params, cache(print_err)  # so that each note is shown once
+    with progress_bar() as progress:
+        cores = o.settings_from(flags).jobs if jobs else None
+        runner = Runner(metric or (), cores, scheduler, not no_plots, progress, notify)
+        if resume:
+            manifest = Manifest.read(resume)
+            _check_agrees(flags, manifest.design)
+            report = runner.resume(manifest, resume)
+        else:
+            report = runner.start(_design(flags))
+    _show(report, as_json, notify)
+    if failures := report["failures"]:
+        count = f"{len(failures):,} of {len(failures) + len(report['runs']):,} run(s) failed"
+        if all(failure["cause"] == "input" for failure in failures):
+            raise UserError(f"{count}, for the reasons above.")
+        print_err(f"{count}. To try them again: {resume_command(report['run_dir'])}", style="red")
+        raise typer.Exit(1)
 
 
 def summarize(
@@ -69,24 +98,56 @@ def summarize(
 
     Example: psorbf summarize runs
     """
-    from psorbf.cli.study_results import conclude
-    from psorbf.cli.terminal import print_notes
-    from psorbf.errors import UserError
-    from psorbf.output.folder import new_folder
-    from psorbf.study.finding import find_runs
-    from psorbf.study.grouping import group_runs
-    from psorbf.study.metrics import check_metrics
-    from psorbf.study.summary import study_report
+    from psorbf.cli.terminal import print_err
+    from psorbf.study import runner
 
-    settings = o.settings_from(context.params)
-    check_metrics(metric or ())
-    runs, skipped = find_runs(folders)
-    if not runs:
-        print_notes(skipped)
-        raise UserError(
-            "Found no completed run. Name folders that `psorbf optimize` wrote, or their parent."
-        )
-    study = group_runs(runs, metric or ())
-    with new_folder(Path(settings.out), "summary") as folder:
-        report = study_report(study, "summarize", folder, skipped, {})
-        conclude(study, report, folder, settings.plots, as_json)
+    report = runner.summarize(folders, metric or (), o.settings_from(context.params))
+    _show(report, as_json, print_err)
+
+
+def _design(flags: dict[str, Any]) -> "Design":
+    from psorbf.config.sources import parse_assignments
+    from psorbf.study.axes import parse_seeds, parse_varied
+    from psorbf.study.design import make_design
+
+    asked_for_plots = parse_assignments(flags["assignments"] or ()).get("plots.enabled") is True
+    return make_design(
+        o.settings_from(flags),
+        flags["sources"] or (),
+        parse_varied(flags["vary"] or ()),
+        parse_seeds("0-9" if flags["seeds"] is None else flags["seeds"]),
+        run_plots=(flags["run_plots"] or asked_for_plots) and not flags["no_plots"],
+    )
+
+
+def _check_agrees(flags: dict[str, Any], begun: "Design") -> None:
+    """--resume comes alone, or added to the first command."""
+    if not any(value for name, value in flags.items() if name not in FREE_FLAGS):
+        return
+    with suppress(UserError):
+        if _design(flags).has_the_runs_of(begun):
+            return
+    raise UserError(
+        f"The study in {flags['resume']} was begun with other data or settings. Give --resume "
+        "alone to finish it, or leave --resume out to start a new one."
+    )
+
+
+def _show(report: dict[str, Any], as_json: bool, notify: Callable[[str], None]) -> None:
+    from psorbf.cli.terminal import print_err, print_json, print_out, print_table
+    from psorbf.study.reporting.tables import text_tables
+
+    for note in report["notes"]:
+        notify(note)
+    if as_json:
+        print_json(report)
+    elif report["runs"]:
+        for table in text_tables(report):
+            print_out(table.title, style="bold")
+            print_table(table.header, table.rows, table.labels)
+        print_out(f"The results of {len(report['runs']):,} run(s) are in")
+        print_out(report["run_dir"], style="bold")
+    for message in dict.fromkeys(failure["message"] for failure in report["failures"]):
+        runs = [failure["run"] for failure in report["failures"] if failure["message"] == message]
+        more = f" and {len(runs) - NAMED_FAILURES} more" if len(runs) > NAMED_FAILURES else ""
+        print_err(f"Failed: {', '.join(runs[:NAMED_FAILURES])}{more}. {message}", style="red")

@@ -82,6 +82,13 @@ def make_design(
                 f"--vary {key} would change nothing, since no run uses that network or optimiser. "
                 "Choose it with --network or --optimizer."
             )
+        if (
+            key in base.model_fields_set
+            and getattr(base, key) != Settings.model_fields[key].default
+        ):
+            notes.append(f"--vary {key} takes the place of the value that was set.")
+    if base.seed:
+        notes.append("The setting `seed` has no effect in a study, which takes --seeds.")
     return Design(
         cells=list(dict.fromkeys(cells)),
         keys=list(varied),

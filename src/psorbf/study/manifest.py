@@ -1,16 +1,16 @@
 """`study.json`: all that is needed to finish a study later, from any working folder."""
 
-from collections.abc import Sequence
+import json
 from pathlib import Path
 from typing import Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from psorbf.errors import UserError
 from psorbf.output.files import write_json
+from psorbf.output.formats import current_format, migrated
 from psorbf.study.design import Design
-from psorbf.study.inputs import Input
-from psorbf.study.layout import MANIFEST_NAME
+from psorbf.study.records import MANIFEST_NAME
 from psorbf.version import __version__
 
 
@@ -21,36 +21,26 @@ class Manifest(BaseModel):
     sha256: dict[str, str]  # of each data and test file
 
     @classmethod
-    def of(cls, design: Design, metrics: Sequence[str], inputs: Sequence[Input]) -> Self:
-        return cls(design=design, metrics=list(metrics), sha256=_digests(inputs))
-
-    @classmethod
     def read(cls, folder: Path) -> Self:
         try:
-            return cls.model_validate_json((folder / MANIFEST_NAME).read_bytes())
-        except (OSError, ValidationError):
+            content = json.loads((file := folder / MANIFEST_NAME).read_bytes())
+            return cls.model_validate(migrated("study", content, content.get("format", 1), file))
+        except UserError:
+            raise
+        except (OSError, ValueError, LookupError, TypeError, AttributeError):
             raise UserError(
                 f"{folder} has no readable {MANIFEST_NAME}. Give --resume the folder that "
                 "`psorbf compare` named when it started."
             ) from None
 
     def write(self, folder: Path) -> None:
-        write_json(folder / MANIFEST_NAME, self.model_dump(mode="json"))
+        content = {"format": current_format("study"), **self.model_dump(mode="json")}
+        write_json(folder / MANIFEST_NAME, content)
 
-    def check_unchanged(self, inputs: Sequence[Input]) -> None:
-        """Old and new runs are comparable only if the same code made them from the same data."""
-        if self.version != __version__:
-            raise UserError(
-                f"The study was begun with psorbf {self.version}, and this is {__version__}. "
-                "Install that version, or start a new study."
-            )
-        for file, digest in _digests(inputs).items():
+    def check_unchanged(self, sha256: dict[str, str]) -> None:
+        for file, digest in sha256.items():
             if self.sha256.get(file) != digest:
                 raise UserError(
                     f"{file} has changed since the study began, so new runs would not match the "
                     "old ones. Put the original back, or start a new study."
                 )
-
-
-def _digests(inputs: Sequence[Input]) -> dict[str, str]:
-    return {dataset.file: dataset.sha256 for each in inputs for dataset in each.files}

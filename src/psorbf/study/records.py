@@ -1,19 +1,22 @@
-"""A finished run, as much of its report as a summary needs."""
+"""Finished runs: finding them, and as much of their reports as a summary needs."""
 
+import json
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel
 
 from psorbf.data.dataset import Task
-from psorbf.output.report import REPORT_NAME, read_report
-from psorbf.study.layout import MANIFEST_NAME, RUNS_FOLDER
+from psorbf.errors import UserError
+from psorbf.output.formats import migrated
+from psorbf.output.report import REPORT_NAME
 
-STUDY_COMMANDS = ("compare", "summarize")
-
-
-class NotARunError(Exception):
-    """The message says what the folder is instead."""
+MANIFEST_NAME, RUNS_FOLDER = "study.json", "runs"
+NOT_RUNS = {
+    "scan": "a scan, which has no model to score",
+    **dict.fromkeys(("compare", "summarize"), "the summary of a study"),
+}
 
 
 class Data(BaseModel):
@@ -24,6 +27,10 @@ class Data(BaseModel):
     train_rows: int
     test_rows: int
     targets: tuple[str, ...]
+    split: str | None
+    scaling: str
+    folds: int
+    notes: list[str]
 
 
 class Search(BaseModel):
@@ -34,49 +41,75 @@ class Search(BaseModel):
     history_evaluations: list[int]
 
 
-class Seconds(BaseModel):
-    scan: float
-    search: float
-    fit: float
-
-
 class Run(BaseModel):
-    command: Literal["optimize"]
+    """Of any model. Only one that an optimiser tuned has a `search`."""
+
     version: str
     run_dir: Path
+    model: str
     seed: int
     task: Task
     config: dict[str, Any]
     data: Data
-    search: Search
+    search: Search | None = None
     metrics: dict[str, dict[str, Any] | None]
-    seconds: Seconds
+    seconds: dict[str, float]
+
+    @property
+    def evaluations(self) -> int:
+        return self.search.evaluations if self.search else 0
 
     @property
     def training_seconds(self) -> float:
         """Without reading, writing and drawing, which say nothing of the method."""
-        return self.seconds.scan + self.seconds.search + self.seconds.fit
+        return sum(self.seconds.get(stage, 0) for stage in ("scan", "search", "fit"))
 
     def score(self, split: str, metric: str) -> float | None:
         return (self.metrics.get(split) or {}).get(metric)
 
 
-def is_study(folder: Path) -> bool:
+def read_run(folder: Path) -> Run | str:
+    """The run, or else what the folder is instead."""
+    if _is_study(folder):
+        return f"a study; name {folder / RUNS_FOLDER} to include its runs"
+    try:
+        report = json.loads((file := folder / REPORT_NAME).read_bytes())
+        if report["command"] in NOT_RUNS:
+            return NOT_RUNS[report["command"]]
+        report = migrated("report", report, report["format"], file)
+        # The folder may have moved since it was written.
+        here = {"run_dir": folder.absolute()}
+        return Run.model_validate({"model": report["config"]["network"]} | report | here)
+    except FileNotFoundError:
+        return f"incomplete or not a run, having no {REPORT_NAME}"
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return f"its {REPORT_NAME} is damaged, or from a newer psorbf"
+
+
+def find_runs(paths: Sequence[Path]) -> tuple[list[Run], list[str]]:
+    """The runs in the folders that a user names, and a note for each folder that is skipped."""
+    for path in paths:
+        if not path.exists():
+            raise UserError(f"There is no folder {path}. Name run folders, or their parent.")
+    # `runs/*` means the same as `runs`, so a study is opened only when nothing else is named.
+    if all(map(_is_study, paths)):
+        paths = [path / RUNS_FOLDER for path in paths]
+    folders = {folder.resolve(): folder for path in paths for folder in _candidates(path)}
+    found = {folder: read_run(folder) for folder in folders.values()}
+    skipped = [f"Skipped {folder}: {why}." for folder, why in found.items() if isinstance(why, str)]
+    return [run for run in found.values() if isinstance(run, Run)], skipped
+
+
+def _is_study(folder: Path) -> bool:
     return (folder / MANIFEST_NAME).is_file()
 
 
-def read_run(folder: Path) -> Run:
-    if is_study(folder):
-        raise NotARunError(f"a study; name {folder / RUNS_FOLDER} to include its runs")
+def _candidates(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path.parent] if path.name == REPORT_NAME else []
+    if _is_study(path) or (path / REPORT_NAME).exists():
+        return [path]
     try:
-        report = read_report(folder)
-        if report["command"] == "scan":
-            raise NotARunError("a scan, which has no model to score")
-        if report["command"] in STUDY_COMMANDS:
-            raise NotARunError("the summary of a study")
-        # The folder may have moved since it was written.
-        return Run.model_validate(report | {"run_dir": folder.absolute()})
-    except FileNotFoundError:
-        raise NotARunError(f"incomplete or not a run, having no {REPORT_NAME}") from None
-    except (OSError, ValueError, LookupError, TypeError, RecursionError):
-        raise NotARunError(f"its {REPORT_NAME} is damaged, or not from this psorbf") from None
+        return sorted(child for child in path.iterdir() if child.is_dir()) or [path]
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from None

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from psorbf.study.display import TextTable
+from psorbf.study.reporting.tables import TextTable
 
 ESCAPES = str.maketrans(
     {

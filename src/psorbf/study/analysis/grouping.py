@@ -8,8 +8,9 @@ from typing import Any
 
 from psorbf.config.settings import EXAMPLE_PREFIX, DataSettings
 from psorbf.config.validation import setting_keys
+from psorbf.errors import UserError
+from psorbf.output.scores import MAIN_SCORE, SCORES, scores_of
 from psorbf.study.axes import NOT_VARIANTS, as_typed, value_at, variant_name
-from psorbf.study.metrics import ERRORS, metric_for
 from psorbf.study.records import Run
 
 # These decide what is predicted. Scores for two targets cannot be compared, so they are datasets.
@@ -32,13 +33,13 @@ class Group:
     @property
     def sign(self) -> int:
         """Times a score, it gives a number for which higher is better."""
-        return -1 if self.metric in ERRORS else 1
+        return 1 if SCORES[self.metric].better == "higher" else -1
 
     @property
     def test_ratio(self) -> float | None:
         """Test rows per training row; None if every seed is scored on the same rows."""
         sizes = [run.data for run in self.runs]
-        if any(data.train_rows == data.rows for data in sizes):
+        if any(data.train_rows == data.rows or data.split == "time" for data in sizes):
             return None
         return max(data.test_rows / data.train_rows for data in sizes)
 
@@ -59,12 +60,28 @@ class Study:
         return list(dict.fromkeys(name for group in self.groups for name in group.variants))
 
 
+def check_metrics(wanted: Sequence[str]) -> None:
+    choices = {task: [n for n in scores_of(task) if SCORES[n].better] for task in MAIN_SCORE}
+    for name in wanted:
+        if not any(name in names for names in choices.values()):
+            listed = "; ".join(f"{', '.join(names)} for {task}" for task, names in choices.items())
+            raise UserError(f"--metric cannot be '{name}'. The choices are {listed}.")
+    for task, names in choices.items():
+        if len(both := [name for name in names if name in wanted]) > 1:
+            raise UserError(
+                f"A study tests one --metric for {task}, but got {' and '.join(both)}. Give one, "
+                "and test another afterwards with `psorbf summarize FOLDER --metric NAME`."
+            )
+
+
 def group_runs(
     runs: Sequence[Run], metrics: Sequence[str] = (), keys: Sequence[str] | None = None
 ) -> Study:
     """Without `keys`, the varied settings are those that differ among the runs on a dataset."""
     datasets, notes = list(_sorted_by(runs, _dataset_identity).values()), []
     if keys is None:
+        datasets = [_in_effect(members) for members in datasets]
+        runs = [run for members in datasets for run in members]
         keys = [key for key in _result_keys() if any(_differ(each, key) for each in datasets)]
         others = [key for key in _result_keys() if key not in [*keys, *DataSettings.model_fields]]
         if between := [key for key in others if _differ(runs, key)]:
@@ -84,8 +101,27 @@ def group_runs(
                 for repeat in rest
             ]
         split = "test" if all(run.data.test_rows for run in members) else "cv"
-        groups.append(Group(name, metric_for(members[0].task, metrics), split, variants))
+        task = members[0].task
+        metric = next((name for name in metrics if SCORES[name].task == task), MAIN_SCORE[task])
+        groups.append(Group(name, metric, split, variants))
+    notes += [
+        f"--metric {name} has no effect, since no dataset is for {SCORES[name].task}."
+        for name in metrics
+        if groups and all(group.metric != name for group in groups)
+    ]
     return Study(groups, list(keys), notes)
+
+
+def _in_effect(runs: Sequence[Run]) -> list[Run]:
+    """A value counts as `auto` where `auto` came to the same, so that such runs are one variant."""
+
+    def outcome(run: Run, key: str) -> Hashable:
+        return key, getattr(run.data, key), key == "split" or run.config["network"]
+
+    keys = ("split", "scaling", "folds")
+    autos = {outcome(run, key) for run in runs for key in keys if run.config.get(key) == "auto"}
+    configs = [run.config | {k: "auto" for k in keys if outcome(run, k) in autos} for run in runs]
+    return [run.model_copy(update={"config": c}) for run, c in zip(runs, configs, strict=True)]
 
 
 def _sorted_by(runs: Iterable[Run], identity: Callable[[Run], Hashable]) -> dict[Any, list[Run]]:

@@ -18,10 +18,10 @@ from psorbf.output.figures.canvas import Canvas, colors
 from psorbf.output.figures.panels import room_for
 from psorbf.output.figures.style import DASHES, INK
 from psorbf.output.figures.ticks import log_axis, spans_decades
-from psorbf.output.scores import PERCENTAGES
-from psorbf.study.convergence import quartile_curves
-from psorbf.study.display import score_title
-from psorbf.study.grouping import Group, Study
+from psorbf.output.scores import SCORES
+from psorbf.study.analysis.grouping import Group, Study
+from psorbf.study.analysis.statistics import quartile_curves
+from psorbf.study.reporting.tables import score_title
 
 PANEL_WIDTH, PANEL_HEIGHT = 4.2, 3.0  # inches
 LINE_HEIGHT = 0.22
@@ -75,7 +75,7 @@ def _convergence(
     subjects = [
         (group, objective)
         for group in groups
-        for objective in dict.fromkeys(run.search.objective for run in group.runs)
+        for objective in dict.fromkeys(run.search.objective for run in group.runs if run.search)
     ]
     across = PANEL_WIDTH * min(len(subjects), 2)
     columns = min(max(int(across / (_longest_label(looks) + 0.5)), 1), len(looks))
@@ -99,7 +99,7 @@ def _draw_searches(axes: Axes, group: Group, objective: str, looks: dict[str, Lo
     """Medians in quartile bands. A fixed spread has no search, so is a level."""
     drawn, longest = [], 0
     for name, runs in group.variants.items():
-        searches = [run.search for run in runs if run.search.objective == objective]
+        searches = [r.search for r in runs if r.search and r.search.objective == objective]
         color, dash = looks[name].color, looks[name].dash
         if searched := [search for search in searches if search.history]:
             spent, (low, median, high) = quartile_curves(searched)
@@ -157,7 +157,7 @@ def _draw_scores(axes: Axes, group: Group, looks: dict[str, Look]) -> None:
     axes.set_ylim(len(group.variants) - 0.4, -0.6)
     axes.grid(axis="x")
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    if group.metric in PERCENTAGES:
+    if SCORES[group.metric].is_percentage:
         _as_percentages(axes.xaxis, drawn)
     elif spans_decades(np.array(drawn)):
         log_axis(axes.xaxis)

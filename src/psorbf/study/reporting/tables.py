@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from psorbf.output.report import Report
-from psorbf.output.scores import format_score
-from psorbf.study.comparisons import ACROSS, RESAMPLED, SAME_ROWS
-from psorbf.study.metrics import ERRORS, metric_name
+from psorbf.output.scores import SCORES, format_score, score_name
+from psorbf.study.analysis.comparisons import ACROSS, RESAMPLED, SAME_ROWS
 
 Row = dict[str, Any]
 
@@ -29,7 +28,7 @@ class TextTable:
 
 
 def score_title(metric: str, split: str) -> str:
-    return f"{'test' if split == 'test' else 'cross-validated'} {metric_name(metric)}"
+    return f"{'test' if split == 'test' else 'cross-validated'} {score_name(metric)}"
 
 
 def text_tables(report: Report) -> Iterator[TextTable]:
@@ -40,7 +39,7 @@ def text_tables(report: Report) -> Iterator[TextTable]:
             yield _tests(name, pairs)
     across = [pair for pair in report["comparisons"] if pair["data"] is None]
     for metric in dict.fromkeys(pair["metric"] for pair in across):
-        title = f"{'relative ' * (metric in ERRORS)}{metric_name(metric)}"
+        title = f"{'relative ' * (SCORES[metric].better == 'lower')}{score_name(metric)}"
         yield _tests(f"Across datasets, {title}", [p for p in across if p["metric"] == metric])
     if report["friedman"]:
         yield _ranks(report["friedman"])
@@ -84,7 +83,7 @@ def _tests(subject: str, pairs: list[Row]) -> TextTable:
 
 
 def _difference(pair: Row) -> str:
-    if pair["data"] is None and pair["metric"] in ERRORS:
+    if pair["data"] is None and SCORES[pair["metric"]].better == "lower":
         return f"{pair['difference']:.2%}"
     return format_score(pair["metric"], pair["difference"])
 

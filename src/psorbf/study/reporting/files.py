@@ -1,21 +1,30 @@
 """Filling a study's folder with its tables, figures and report."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from psorbf.config.settings import Plots
 from psorbf.output.files import write_bytes, write_json
 from psorbf.output.report import REPORT_NAME, Report
 from psorbf.output.tables import write_table
+from psorbf.study.analysis.grouping import Study
 from psorbf.study.axes import as_typed
-from psorbf.study.display import text_tables
-from psorbf.study.grouping import Study
-from psorbf.study.latex import as_latex
-from psorbf.study.summary import Row
+from psorbf.study.execution.task import Failure
+from psorbf.study.reporting.latex import as_latex
+from psorbf.study.reporting.summary import study_report
+from psorbf.study.reporting.tables import Row, text_tables
 
 
-def write_study(study: Study, report: Report, folder: Path, plots: Plots) -> None:
-    """Adds any hints about the figures to the report's notes, and writes the report last."""
+def write_study(
+    study: Study,
+    command: str,
+    folder: Path,
+    plots: Plots | None,
+    notes: Sequence[str] = (),
+    failures: Mapping[str, Failure] = {},
+) -> Report:
+    """The report is written last, with any hints about the figures among its notes."""
+    report = study_report(study, command, folder, notes, failures)
     ranks = report["friedman"]["mean_ranks"] if report["friedman"] else {}
     tables = {
         "runs.csv": report["runs"],
@@ -29,11 +38,12 @@ def write_study(study: Study, report: Report, folder: Path, plots: Plots) -> Non
             _write_rows(folder / name, rows, study.keys)
     if study.groups:
         write_bytes(folder / "summary.tex", as_latex(text_tables(report)).encode())
-    if study.groups and plots.enabled:
-        from psorbf.study.figures import draw_study
+    if study.groups and plots and plots.enabled:
+        from psorbf.study.reporting.figures import draw_study
 
         report["notes"] += draw_study(study, folder, plots)
     write_json(folder / REPORT_NAME, report)
+    return report
 
 
 def _write_rows(path: Path, rows: Sequence[Row], settings: Sequence[str]) -> None:

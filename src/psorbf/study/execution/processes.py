@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
-from psorbf.study.task import CRASHED, Outcome, Outcomes, Task, perform
+from psorbf.study.execution.task import CRASHED, Outcome, Outcomes, Task, perform
 
 MOST_ON_WINDOWS = 60  # it cannot wait on more pipes at once
 

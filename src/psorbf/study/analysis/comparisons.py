@@ -7,9 +7,9 @@ from itertools import combinations
 import numpy as np
 
 from psorbf.arrays import Floats
-from psorbf.study import statistics
-from psorbf.study.grouping import Group, Study
-from psorbf.study.metrics import ERRORS
+from psorbf.output.scores import SCORES
+from psorbf.study.analysis import statistics
+from psorbf.study.analysis.grouping import Group, Study
 
 ALPHA = 0.05
 RESAMPLED = "corrected resampled t"
@@ -81,7 +81,7 @@ def _within(group: Group) -> list[Comparison]:
         d = statistics.differences(*_paired(group, pair))
         if len(d) and ratio is None:
             family.append(_comparison(group, pair, d, SAME_ROWS, statistics.wilcoxon(d)))
-        elif len(d) and ratio is not None:
+        elif len(d) and ratio:
             family.append(_comparison(group, pair, d, RESAMPLED, statistics.corrected_t(d, ratio)))
     return family
 
@@ -96,7 +96,7 @@ def _across(study: Study) -> list[Comparison]:
                 continue
             a, b = np.array([scores for _, scores in means]).T
             d = statistics.differences(a, b)
-            if metric in ERRORS:  # which each dataset has in its own unit
+            if groups[0].sign < 0:  # an error, which each dataset has in its own unit
                 d = np.divide(d, (a + b) / 2, out=d, where=d != 0)
             comparison = _comparison(groups[0], pair, d, ACROSS, statistics.wilcoxon(d))
             family.append(replace(comparison, data=None))
@@ -128,4 +128,4 @@ def _judged(family: list[Comparison]) -> Iterable[Comparison]:
 
 def _leader(comparison: Comparison) -> str:
     a_is_higher = (comparison.statistic or 0) > 0
-    return "A" if a_is_higher != (comparison.metric in ERRORS) else "B"
+    return "A" if a_is_higher == (SCORES[comparison.metric].better == "higher") else "B"

@@ -4,20 +4,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 from psorbf.output.files import plain
 from psorbf.output.formats import current_format
 from psorbf.output.report import Report
+from psorbf.study.analysis.comparisons import compare_variants, rank_variants
+from psorbf.study.analysis.grouping import Group, Study
+from psorbf.study.analysis.statistics import describe
 from psorbf.study.axes import value_at, variant_name
-from psorbf.study.comparisons import compare_variants, rank_variants
-from psorbf.study.grouping import Group, Study
+from psorbf.study.execution.task import Failure
 from psorbf.study.records import Run
-from psorbf.study.statistics import describe
-from psorbf.study.task import Failure
+from psorbf.study.reporting.tables import Row
 from psorbf.version import __version__
-
-Row = dict[str, Any]
 
 MATLAB = ("newrb", "newrbe")
 UNEQUAL_EFFORT = 1.05  # the ratio of two optimisers' evaluations that deserves a note
@@ -40,7 +38,7 @@ def study_report(
         "comparisons": [asdict(comparison) for comparison in compare_variants(study)],
         "friedman": ranking and asdict(ranking),
         "failures": [{"run": name, **asdict(failure)} for name, failure in failures.items()],
-        "notes": [*notes, *study.notes, *_caveats(study)],
+        "notes": list(dict.fromkeys([*notes, *study.notes, *_caveats(study)])),
     }
     return plain(report)
 
@@ -67,7 +65,7 @@ def _run_rows(group: Group, variant: str, keys: Sequence[str]) -> Iterator[Row]:
         yield _identity(group, run, keys) | {
             "seed": run.seed,
             "score": run.score(group.split, group.metric),
-            "evaluations": run.search.evaluations,
+            "evaluations": run.evaluations,
             "seconds": run.training_seconds,
             "run_dir": str(run.run_dir),
             "metric": group.metric,
@@ -79,7 +77,7 @@ def _summary_row(group: Group, variant: str, keys: Sequence[str]) -> Row:
     runs, scores = group.variants[variant], list(group.scores(variant).values())
     described = {
         "score": describe(scores, group.sign),
-        "evaluations": describe([run.search.evaluations for run in runs], -1),
+        "evaluations": describe([run.evaluations for run in runs], -1),
         "seconds": describe([run.training_seconds for run in runs], -1),
     }
     return _identity(group, runs[0], keys) | {
@@ -95,7 +93,15 @@ def _caveats(study: Study) -> Iterator[str]:
     """What a reader of the tables could not tell from them."""
     versions = sorted({run.version for group in study.groups for run in group.runs})
     if len(versions) > 1:
-        yield f"The runs come from different versions of psorbf: {', '.join(versions)}."
+        yield (
+            f"This pools runs of different versions of psorbf ({', '.join(versions)}), "
+            "whose models may differ under the same settings."
+        )
+    # What a run says on every seed is about its settings, such as one that has no effect.
+    for group in study.groups:
+        for first, *others in group.variants.values():
+            shared = (n for n in first.data.notes if all(n in run.data.notes for run in others))
+            yield from (f"{group.name}: " * (len(study.groups) > 1) + note for note in shared)
     if "optimizer" in study.keys and any(_unequal_effort(g, study.keys) for g in study.groups):
         yield (
             "The optimisers spent different numbers of evaluations. For equal budgets, use "
@@ -105,7 +111,7 @@ def _caveats(study: Study) -> Iterator[str]:
         seeds = [set(group.scores(variant)) for variant in group.variants]
         if group.split == "cv":
             yield f"{group.name}: with no test rows, the scores are cross-validated."
-        if group.split == "cv" and any(run.config["network"] in MATLAB for run in group.runs):
+        if group.split == "cv" and any(run.model in MATLAB for run in group.runs):
             yield (
                 f"{group.name}: for newrb and newrbe that score comes from the scan, so it cannot "
                 "tell one search from another. Hold out test rows to compare optimisers."
@@ -122,5 +128,5 @@ def _unequal_effort(group: Group, keys: Sequence[str]) -> bool:
     spent: dict[str, list[float]] = {}
     for runs in group.variants.values():
         rivals = spent.setdefault(variant_name(runs[0].config, others), [])
-        rivals.append(fmean(run.search.evaluations for run in runs))
+        rivals.append(fmean(run.evaluations for run in runs))
     return any(max(rivals) > UNEQUAL_EFFORT * min(rivals) for rivals in spent.values())

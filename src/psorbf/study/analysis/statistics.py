@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr
 
-from psorbf.arrays import Floats
+from psorbf.arrays import Floats, Ints
+from psorbf.study.records import Search
 
 # Differences below this share of the scores are rounding, and must not break a tie.
 ROUNDING = 1e-10
@@ -36,6 +37,20 @@ def describe(values: Sequence[float], sign: int) -> dict[str, float | None]:
         "best": best,
         "worst": worst,
     }
+
+
+def quartile_curves(searches: Sequence[Search]) -> tuple[Ints, Floats]:
+    """Evaluations, and the lower quartile, median and upper quartile of the best score by then.
+
+    A search that stopped early keeps its last score. The curves begin once every search has one.
+    """
+    spent = np.unique(np.concatenate([search.history_evaluations for search in searches]))
+    best = np.empty((len(searches), len(spent)))
+    for row, search in zip(best, searches, strict=True):
+        history = np.array([None, *search.history], dtype=float)
+        row[:] = history[np.searchsorted(search.history_evaluations, spent, side="right")]
+    known = np.isfinite(best).all(axis=0)
+    return spent[known], np.percentile(best[:, known], [25, 50, 75], axis=0).reshape(3, -1)
 
 
 def differences(a: Floats, b: Floats) -> Floats:

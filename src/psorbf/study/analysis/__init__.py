@@ -1,0 +1,1 @@
+"""Grouping finished runs, and testing their differences."""

@@ -1,0 +1,1 @@
+"""Doing runs, on the cores of this machine or on a cluster."""

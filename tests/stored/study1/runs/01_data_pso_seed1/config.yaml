@@ -1,0 +1,63 @@
+data: data.csv
+test: null
+sheet: null
+encoding: null
+header: auto
+decimal: auto
+target: null
+features: null
+drop: []
+categorical: []
+task: auto
+optimizer: pso
+swarm_size: 4
+iterations: auto
+patience: null
+max_evaluations: 12
+tolerance: null
+pso:
+  inertia:
+  - 0.9
+  - 0.4
+  c1: 1.5
+  c2: 1.5
+  max_velocity: 0.2
+qpso:
+  alpha:
+  - 1.0
+  - 0.5
+lqpso:
+  swarm_size: 5
+  iterations: 6
+  alpha: 0.5
+  radius: 0.1
+test_size: 0.3
+scaling: auto
+class_weight: null
+network: newrb
+bounds: auto
+spread: null
+folds: 3
+repeats: 1
+restarts: 1
+finalists: 0
+seed: 1
+out: runs
+jobs: 1
+plots:
+  enabled: false
+  dpi: 150
+  also: []
+scan:
+  points: 3
+adaptive:
+  max_centers: auto
+newrb:
+  goal: 0.0
+  max_neurons: 3
+  final_max_neurons: null
+evolved:
+  max_neurons: 8
+  weights: solve
+  polish: true
+  weight_bounds: auto
