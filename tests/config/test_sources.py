@@ -48,7 +48,7 @@ def test_a_config_saved_by_notepad_reads(read, encoding):
         ("optimiser: pso", "Did you mean 'optimizer'"),
         ("newrb: {max_nuerons: 3}", "Did you mean 'newrb.max_neurons'"),
         ("goal: 0.1", "Did you mean 'newrb.goal'"),
-        ("optimizer: ga", "'pso', 'qpso' or 'mqpso-lqpso', not 'ga'"),
+        ("optimizer: bees", "one of pso, qpso, .*not 'bees'"),
         ("folds: 1", "'folds' should be greater than or equal to 2"),
         ("seed: true", "'seed' should be a number"),
         ("bounds: [5, 1]", "low below high"),

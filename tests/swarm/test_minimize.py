@@ -6,7 +6,7 @@ from scipy.optimize import Bounds, rosen
 
 import psorbf
 from psorbf import UserError, minimize
-from psorbf.swarm.plan import RULES
+from psorbf.config.optimizers import OPTIMIZERS
 
 SQUARE = [(-5, 5), (-5, 5)]
 
@@ -15,14 +15,14 @@ def bowl(x, center=1.5):
     return ((x - center) ** 2).sum(axis=-1)
 
 
-@pytest.mark.parametrize("optimizer", RULES)
+@pytest.mark.parametrize("optimizer", OPTIMIZERS)
 def test_the_defaults_find_known_minima(optimizer):
     valley = minimize(lambda x: rosen(x.T), SQUARE, optimizer, batched=True)
     np.testing.assert_allclose(valley.x, 1, atol=1e-3)
     assert minimize(bowl, [(-100, 100)] * 10, optimizer, batched=True).fun < 1e-12
 
 
-@pytest.mark.parametrize("optimizer", RULES)
+@pytest.mark.parametrize("optimizer", OPTIMIZERS)
 @pytest.mark.parametrize("batched", [False, True])
 def test_a_function_may_spoil_its_argument(optimizer, batched):
     def spoiling(x):
@@ -81,7 +81,7 @@ def test_nan_is_worst_and_nothing_else_is_an_error():
         ({"bounds": [(0, 1), (2, 1)]}, r"bounds\[1\] is \(2, 1\)"),
         ({"bounds": [(0, np.inf)]}, "finite"),
         ({"x0": [0, 9]}, "x0 should be a point inside"),
-        ({"optimizer": "ga"}, "'pso', 'qpso' or 'mqpso-lqpso'"),
+        ({"optimizer": "bees"}, "one of pso, qpso"),
         ({"pso": {"c3": 1}}, "Unknown setting 'pso.c3'"),
         ({"f": lambda x: x}, "one real number per point"),
         ({"f": lambda x: None}, "one real number per point"),

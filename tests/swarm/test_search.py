@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 
+from psorbf.config.optimizers import OPTIMIZERS
 from psorbf.config.settings import SwarmSettings
-from psorbf.swarm.plan import RULES, make_plan
+from psorbf.swarm.plan import make_plan
 from psorbf.swarm.search import search
 from psorbf.swarm.state import Box
 
-every_optimizer = pytest.mark.parametrize("optimizer", RULES)
+every_optimizer = pytest.mark.parametrize("optimizer", OPTIMIZERS)
 
 
 def sphere(x):

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from psorbf.config.optimizers import OPTIMIZERS
+
 if TYPE_CHECKING:
     from psorbf.config.settings import Settings
 
@@ -19,7 +21,7 @@ Set = Annotated[
     Option("--set", metavar="KEY=VALUE", help="Any setting, as in --set newrb.goal=0.05."),
 ]
 Seed = Annotated[int | None, Option(help="Decides the split, the folds and the swarm.")]
-Optimizer = Annotated[str | None, Option(help="pso (the default), qpso or mqpso-lqpso.")]
+Optimizer = Annotated[str | None, Option(help=f"One of {', '.join(OPTIMIZERS)} (default: pso).")]
 Network = Annotated[str | None, Option(help="adaptive (the default), newrb, newrbe or evolved.")]
 Folds = Annotated[str | None, Option(help="A number of folds, or loo for leave-one-out.")]
 Target = Annotated[

@@ -4,6 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StrictInt
 
+from psorbf.config.optimizers import OPTIMIZERS
+
 EXAMPLE_PREFIX = "example:"
 
 
@@ -23,6 +25,12 @@ def _a_curve_or_none(points: int) -> int:
     if points in (1, 2):
         raise ValueError("should be at least 3, or 0 for no scan")
     return points
+
+
+def _an_optimizer(name: str) -> str:
+    if name not in OPTIMIZERS:
+        raise ValueError(f"should be one of {', '.join(OPTIMIZERS)}")
+    return name
 
 
 def _as_list(value: Any) -> Any:
@@ -103,7 +111,7 @@ class Evolved(Section):
 class SwarmSettings(Section):
     """The settings that `psorbf.minimize` shares with a run."""
 
-    optimizer: Literal["pso", "qpso", "mqpso-lqpso"] = "pso"
+    optimizer: Annotated[str, AfterValidator(_an_optimizer)] = "pso"
     swarm_size: Annotated[Several, Field(le=100_000)] | Auto = "auto"
     iterations: Count | Auto = "auto"
     patience: Count | Auto | None = "auto"
@@ -152,5 +160,6 @@ class Settings(SwarmSettings, DataSettings):
 
     def unused_sections(self) -> set[str]:
         """The groups of settings that belong to other networks and optimisers."""
-        used = {self.network, *self.optimizer.replace("mqpso", "qpso").split("-")}
-        return {"adaptive", "newrb", "evolved", "pso", "qpso", "lqpso"} - used
+        optimizers = {name for each in OPTIMIZERS.values() for name in each.sections}
+        used = {self.network, *OPTIMIZERS[self.optimizer].sections}
+        return {"adaptive", "newrb", "evolved", *optimizers} - used

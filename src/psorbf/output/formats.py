@@ -13,7 +13,7 @@ from psorbf.config.sources import merged
 from psorbf.errors import UserError
 
 Content = dict[str, Any]
-Stored = Literal["model", "report"]
+Stored = Literal["model", "report", "study"]
 
 
 def _model_1(model: Content) -> Content:
@@ -21,8 +21,17 @@ def _model_1(model: Content) -> Content:
     return model
 
 
+def _config_1(config: Content) -> Content:
+    return merged(Settings().model_dump(mode="json"), config)
+
+
+def _study_1(manifest: Content) -> Content:
+    manifest["design"]["cells"] = [_config_1(cell) for cell in manifest["design"]["cells"]]
+    return manifest
+
+
 def _report_1(report: Content) -> Content:
-    report["config"] = merged(Settings().model_dump(mode="json"), report["config"])
+    report["config"] = _config_1(report["config"])
     report["data"]["split"] = "file" if report["data"]["test_sha256"] else "random"
     return report
 
@@ -31,6 +40,7 @@ def _report_1(report: Content) -> Content:
 MIGRATIONS: dict[Stored, list[Callable[[Content], Content]]] = {
     "model": [_model_1],
     "report": [_report_1],
+    "study": [_study_1],
 }
 
 

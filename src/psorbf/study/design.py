@@ -12,7 +12,7 @@ from psorbf.config.sources import as_stored, with_overrides
 from psorbf.config.validation import validate
 from psorbf.errors import UserError
 from psorbf.output.folder import data_name, safe_name
-from psorbf.study.axes import variant_name
+from psorbf.study.axes import value_at, variant_name
 
 NO_EARLY_STOP = (
     "Early stopping is off (patience: null), so that every optimiser spends the same number of "
@@ -82,10 +82,7 @@ def make_design(
                 f"--vary {key} would change nothing, since no run uses that network or optimiser. "
                 "Choose it with --network or --optimizer."
             )
-        if (
-            key in base.model_fields_set
-            and getattr(base, key) != Settings.model_fields[key].default
-        ):
+        if value_at(base.model_dump(exclude_defaults=True), key) is not None:
             notes.append(f"--vary {key} takes the place of the value that was set.")
     if base.seed:
         notes.append("The setting `seed` has no effect in a study, which takes --seeds.")

@@ -1,6 +1,5 @@
 """Finished runs: finding them, and as much of their reports as a summary needs."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,8 +8,7 @@ from pydantic import BaseModel
 
 from psorbf.data.dataset import Task
 from psorbf.errors import UserError
-from psorbf.output.formats import migrated
-from psorbf.output.report import REPORT_NAME
+from psorbf.output.report import REPORT_NAME, read_report
 
 MANIFEST_NAME, RUNS_FOLDER = "study.json", "runs"
 NOT_RUNS = {
@@ -73,10 +71,9 @@ def read_run(folder: Path) -> Run | str:
     if _is_study(folder):
         return f"a study; name {folder / RUNS_FOLDER} to include its runs"
     try:
-        report = json.loads((file := folder / REPORT_NAME).read_bytes())
+        report = read_report(folder)
         if report["command"] in NOT_RUNS:
             return NOT_RUNS[report["command"]]
-        report = migrated("report", report, report["format"], file)
         # The folder may have moved since it was written.
         here = {"run_dir": folder.absolute()}
         return Run.model_validate({"model": report["config"]["network"]} | report | here)

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from psorbf.config.settings import Lqpso
-from psorbf.swarm.loop import fly
+from psorbf.config.settings import Qpso, SwarmSettings
 from psorbf.swarm.qpso import QpsoRule
-from psorbf.swarm.state import Box, Objective, Swarm
+from psorbf.swarm.state import Box, Objective, Swarm, fly
 
 # The paper's neighbourhood is a multiple of gbest, so a coordinate at zero could never move.
 # Each coordinate therefore counts as at least this share of its range.
@@ -13,18 +12,18 @@ SMALLEST_MAGNITUDE = 0.05
 
 
 class MqpsoLqpsoRule(QpsoRule):
-    def __init__(self, alpha: tuple[float, float], local: Lqpso) -> None:
-        super().__init__(alpha)
-        self.local = local
+    def __init__(self, settings: SwarmSettings) -> None:
+        super().__init__(settings)
+        self.local = local = settings.lqpso
+        self.local_rule = QpsoRule(SwarmSettings(qpso=Qpso(alpha=(local.alpha, local.alpha))))
         self.extra_evaluations = local.swarm_size * local.iterations
 
     def refine(self, swarm: Swarm, objective: Objective, rng: np.random.Generator) -> None:
         box = neighbourhood(swarm, self.local.radius)
         local = Swarm(box.sample(self.local.swarm_size, rng), box)
         local.offer(swarm.gbest, swarm.gbest_error)
-        rule = QpsoRule((self.local.alpha, self.local.alpha))
         # Scoring the first positions is one of the local iterations: 5 by 6 is 30 evaluations.
-        for _ in fly(local, rule, objective, self.local.iterations - 1, rng):
+        for _ in fly(local, self.local_rule, objective, self.local.iterations - 1, rng):
             pass
         swarm.offer(local.gbest, local.gbest_error)
 

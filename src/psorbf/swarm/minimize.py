@@ -66,7 +66,7 @@ def minimize(
 ) -> Minimum:
     """Minimise `f(x, *args)` inside `bounds`, a (low, high) pair for each dimension.
 
-    `optimizer` is "pso", "qpso" or "mqpso-lqpso".
+    `optimizer` is any that a config takes, such as "pso" or "qpso".
     `f` takes a point and returns a number. With `batched` it takes (points, dimensions) and
     returns (points,). NaN is worse than any number. One particle starts at `x0`, if given.
     `callback` gets a `Step` after each iteration, and may raise StopIteration to end the search.

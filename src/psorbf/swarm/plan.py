@@ -1,20 +1,12 @@
 """From settings to a rule and a budget."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
+from pkgutil import resolve_name
 
+from psorbf.config.optimizers import OPTIMIZERS
 from psorbf.config.settings import SwarmSettings
-from psorbf.swarm.lqpso import MqpsoLqpsoRule
-from psorbf.swarm.pso import PsoRule
-from psorbf.swarm.qpso import QpsoRule
 from psorbf.swarm.state import Rule
-
-RULES: dict[str, Callable[[SwarmSettings], Rule]] = {
-    "pso": lambda settings: PsoRule(settings.pso),
-    "qpso": lambda settings: QpsoRule(settings.qpso.alpha),
-    "mqpso-lqpso": lambda settings: MqpsoLqpsoRule(settings.qpso.alpha, settings.lqpso),
-}
 
 
 @dataclass(frozen=True)
@@ -26,7 +18,7 @@ class Plan:
 
 
 def make_rule(settings: SwarmSettings) -> Rule:
-    return RULES[settings.optimizer](settings)
+    return resolve_name(OPTIMIZERS[settings.optimizer].rule)(settings)
 
 
 def make_plan(

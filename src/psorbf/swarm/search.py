@@ -8,9 +8,8 @@ import numpy as np
 
 from psorbf.arrays import Floats
 from psorbf.config.settings import SwarmSettings
-from psorbf.swarm.loop import fly
 from psorbf.swarm.plan import Plan, make_rule
-from psorbf.swarm.state import Box, Objective, Swarm
+from psorbf.swarm.state import Box, Objective, Swarm, fly
 
 # For patience, a smaller relative fall in the error is no gain.
 LEAST_GAIN = 1e-4
