@@ -10,5 +10,6 @@ swarm_size: 20
 iterations: 30
 patience: 5
 pso: {inertia: [0.9, 0.4], c1: 1.5, c2: 1.5, max_velocity: 0.2}
-# A goal of 0.05 stops early on harder data; the default of 0 is usually more accurate.
+# A goal of 0.05 suits two classes. For regression set it to 0: a target scaled to [0, 1] often
+# has no more variance than that to begin with.
 newrb: {goal: 0.05, max_neurons: 40, final_max_neurons: 60}

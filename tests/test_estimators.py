@@ -18,8 +18,7 @@ from psorbf.config.settings import DataSettings, Settings
 QUICK = {"swarm_size": 3, "iterations": 1, "scan": {"points": 4}}
 
 
-# A fixed spread skips the learning that would make a hundred checks slow.
-@parametrize_with_checks([RBFClassifier(spread=3), RBFRegressor(spread=3)])
+@parametrize_with_checks([RBFClassifier(), RBFRegressor()])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 

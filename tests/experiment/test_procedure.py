@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
-from helpers import blobs, make_trainer, quick_run, run, wave
+from helpers import blobs, dataset, make_trainer, quick_run, run, settings_with, wave
 
 from psorbf.errors import UserError
+from psorbf.experiment.run import run_experiment
 from psorbf.experiment.scan import bounds_from_curve
 from psorbf.experiment.tuning import stability
 from psorbf.networks.newrb import NewrbTrainer
@@ -83,8 +84,9 @@ def test_restarts_differ_and_their_median_spread_is_taken():
 
 
 @pytest.mark.parametrize(("gap", "verdict"), [(0.05, "stable"), (0.2, "moderate"), (1, "unstable")])
-def test_stability_verdicts(gap, verdict):
-    assert stability([1, 1 + gap])["verdict"] == verdict
+@pytest.mark.parametrize("scale", [1e-3, 1, 1e3])
+def test_stability_verdicts_do_not_depend_on_the_scale(gap, verdict, scale):
+    assert stability([scale, scale * (1 + gap)])["verdict"] == verdict
 
 
 @every_network
@@ -160,6 +162,47 @@ def test_magnitudes_whose_squares_overflow_are_refused():
         quick_run(x, y * 1e200)
 
 
-def test_settings_of_another_network_are_pointed_out():
-    result = quick_run(*blobs(), network="newrbe", newrb__goal=0.1)
-    assert "The newrb settings have no effect with newrbe and pso." in result.notes
+@pytest.mark.parametrize(
+    ("settings", "note"),
+    [
+        ({"network": "newrbe", "newrb__goal": 0.1}, "`newrb.goal` has no effect with newrbe and"),
+        (
+            {"spread": 1, "restarts": 2, "finalists": 2, "bounds": [1, 2]},
+            "`bounds`, `restarts`, `finalists` have no effect with a fixed `spread`",
+        ),
+        ({"spread": 1, "optimizer": "qpso"}, "`optimizer` has no effect with a fixed"),
+        ({"spread": 1, "test": "a.csv", "test_size": 0.5}, "`test_size` has no effect"),
+        (
+            {"network": "evolved", "spread": 1, "evolved__weight_bounds": [0, 1]},
+            "`evolved.weight_bounds` has no effect",
+        ),
+    ],
+)
+def test_a_setting_without_effect_is_pointed_out(settings, note):
+    result = run_experiment(dataset(*blobs(30)), None, settings_with(**settings))
+    assert note in " ".join(result.notes)
+
+
+def test_settings_at_their_defaults_get_no_note():
+    assert run(*blobs(), network="newrb", spread=1, restarts=1).notes == ()
+
+
+def test_a_goal_that_stops_the_growth_is_named():
+    stopped, full = (run(*wave(), network="newrb", spread=0.3, newrb__goal=g) for g in (0.05, 1e-9))
+    assert f"stopped the network at {stopped.model.network.neurons} neurons" in stopped.notes[0]
+    assert full.notes == ()
+
+
+@pytest.mark.parametrize("network", ["adaptive", "evolved"])
+def test_restarts_of_coupled_settings_keep_the_best(network):
+    tuning = quick_run(*wave(), network=network, restarts=3, scan__points=0).tuning
+    assert tuning.score == min(restart.score for restart in tuning.restarts)
+
+
+def test_finalists_with_searched_weights_are_judged_on_held_out_rows():
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(20, 3)), rng.normal(size=20)
+    settings = {"evolved__weights": "search", "evolved__max_neurons": 15, "evolved__polish": False}
+    result = quick_run(x, y, network="evolved", test_size=0, finalists=2, **settings)
+    assert result.metrics["train"]["rmse"] < y.std()
+    assert min(finalist["score"] for finalist in result.tuning.finalists) > y.std()

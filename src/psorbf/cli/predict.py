@@ -9,6 +9,7 @@ from psorbf.cli import options as o
 from psorbf.errors import UserError
 
 SHOWN_ROWS = 10
+COLUMN_ROLES = ("target", "features", "drop", "categorical", "task", "test")
 
 ModelFile = Annotated[Path, typer.Argument(help="A model.pkl, or the run folder that holds it.")]
 
@@ -36,6 +37,8 @@ def predict(
     """
     from psorbf.cli.results import show_metrics
     from psorbf.cli.terminal import print_json, print_notes, print_out, progress_bar
+    from psorbf.config.ignored import without_effect
+    from psorbf.config.settings import DataSettings, Settings
     from psorbf.data.load import read_for_model
     from psorbf.data.table import counted
     from psorbf.experiment.metrics import measure_test
@@ -48,6 +51,8 @@ def predict(
     from psorbf.workers import working
 
     settings = o.settings_from(context.params)
+    in_the_model = Settings.model_fields.keys() - DataSettings.model_fields.keys() - {"jobs"}
+    print_notes(without_effect(settings, [*in_the_model, *COLUMN_ROLES], "on a trained model"))
     output = output or unused(Path(f"{data_name(data)}_predicted.csv"))
     _check_output(output, Path(data), model_path(model))
     check_table_fits(output)

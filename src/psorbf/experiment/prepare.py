@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from psorbf.arrays import Floats, Ints
+from psorbf.config.ignored import ignored_notes
 from psorbf.config.settings import Settings
 from psorbf.data.dataset import Dataset
 from psorbf.data.encoder import Encoder, fit_encoder
@@ -114,11 +115,7 @@ def _row_weights(train: Dataset, settings: Settings) -> Floats:
 
 
 def _notes(train: Dataset, encoder: Encoder, settings: Settings) -> tuple[str, ...]:
-    notes = [
-        f"The {name} settings have no effect with {settings.network} and {settings.optimizer}."
-        for name in sorted(settings.unused_sections())
-        if getattr(settings, name) != Settings.model_fields[name].default
-    ]
+    notes = ignored_notes(settings)
     used = set(encoder.source.tolist())
     constant = [name for index, name in enumerate(train.schema.feature_names) if index not in used]
     if constant:

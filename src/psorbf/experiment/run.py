@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from psorbf.arrays import Floats
+from psorbf.config.ignored import without_effect
 from psorbf.config.settings import Settings
 from psorbf.data.dataset import Dataset
 from psorbf.errors import UserError
@@ -71,6 +72,7 @@ def run_scan(
 ) -> Survey:
     if not settings.scan.points:
         raise UserError("scan.points is 0, so there is nothing to scan. Raise it, to 30 say.")
+    data = replace(data, notes=(*data.notes, *without_effect(settings, ["spread"], "on a scan")))
     with _surveyed(data, test, settings.model_copy(update={"spread": None}), progress) as (done, _):
         return done
 

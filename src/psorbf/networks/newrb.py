@@ -1,10 +1,13 @@
 """MATLAB's newrb: centres are added one at a time from among the training rows."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from psorbf.arrays import Floats, Ints
 from psorbf.networks.matlab import MatlabTrainer
 from psorbf.networks.selection import Selection
+from psorbf.networks.trainer import Fitted
 from psorbf.workers import blocks
 
 # Small kernels are batched up to this size, so that each NumPy call has enough to do.
@@ -18,6 +21,20 @@ class NewrbTrainer(MatlabTrainer):
 
     def scan_range(self) -> tuple[float, float]:
         return self.problem.typical_distance / 50, self.problem.typical_distance * 50
+
+    def fit(self, position: Floats) -> Fitted:
+        fitted, problem, settings = super().fit(position), self.problem, self.context.settings.newrb
+        errors = np.square(fitted.network.outputs(problem.x) - problem.targets).mean(axis=1)
+        mse, neurons = errors @ problem.row_weights / problem.rows, fitted.network.neurons
+        if mse >= settings.goal or neurons >= (settings.final_max_neurons or settings.max_neurons):
+            return fitted
+        unexplained = mse / (problem.targets.var(axis=0).mean() or 1)
+        note = (
+            f"`newrb.goal` ({settings.goal:g}, an MSE in scaled units) stopped the network at "
+            f"{neurons} neurons, with {unexplained:.0%} of the targets' variance unexplained. "
+            "For a closer fit lower it, or set it to 0."
+        )
+        return replace(fitted, notes=(note,))
 
     def choose_centers(self, spread: float) -> Ints:
         problem, settings = self.problem, self.context.settings.newrb
