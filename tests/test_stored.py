@@ -10,6 +10,7 @@ import psorbf
 from psorbf.cli.main import run_program
 from psorbf.config.sources import load_settings
 from psorbf.output.formats import MIGRATIONS, current_format
+from psorbf.output.report import read_report
 
 STORED = Path(__file__).parent / "stored"
 every_sample = pytest.mark.parametrize(
@@ -45,3 +46,21 @@ def test_a_stored_config_and_report_open(folder, tmp_path):
     (runs,) = tmp_path.glob("*/runs.csv")
     test = json.loads((folder / "report.json").read_text("utf-8"))["metrics"]["test"]
     assert float(read_rows(runs)[0]["score"]) == test.get("accuracy", test.get("rmse"))
+
+
+@every_sample
+@pytest.mark.parametrize("name", ["model.mat", "model.onnx"])
+def test_a_stored_model_exports(folder, name, tmp_path):
+    assert run_program(["export", str(folder), "--output", str(tmp_path / name)]) == 0
+    assert (tmp_path / name).stat().st_size
+
+
+@every_sample
+def test_a_stored_config_runs_again(folder, tmp_path):
+    config = ["--config", str(folder / "config.yaml"), "--out", str(tmp_path), "--no-plots"]
+    assert run_program(["optimize", *config]) == 0
+    now, then = read_report(next(tmp_path.iterdir())), read_report(folder)
+    assert now["data"]["test_rows"] == then["data"]["test_rows"]
+    if then["network"]["kind"] in ("newrb", "newrbe"):  # MATLAB's, so they may never change
+        score = "accuracy" if then["task"] == "classification" else "rmse"
+        assert now["metrics"]["test"][score] == pytest.approx(then["metrics"]["test"][score], 1e-4)
