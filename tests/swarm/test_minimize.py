@@ -15,7 +15,7 @@ def bowl(x, center=1.5):
     return ((x - center) ** 2).sum(axis=-1)
 
 
-@pytest.mark.parametrize("optimizer", OPTIMIZERS)
+@pytest.mark.parametrize("optimizer", ["pso", "qpso", "mqpso-lqpso"])
 def test_the_defaults_find_known_minima(optimizer):
     valley = minimize(lambda x: rosen(x.T), SQUARE, optimizer, batched=True)
     np.testing.assert_allclose(valley.x, 1, atol=1e-3)

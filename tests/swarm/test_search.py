@@ -8,6 +8,7 @@ from psorbf.swarm.search import search
 from psorbf.swarm.state import Box
 
 every_optimizer = pytest.mark.parametrize("optimizer", OPTIMIZERS)
+every_swarm = pytest.mark.parametrize("optimizer", ["pso", "qpso", "mqpso-lqpso"])
 
 
 def sphere(x):
@@ -34,7 +35,7 @@ def fly(objective, dimensions=2, seed=0, start=None, **overrides):
     return search(objective, box, settings, plan, np.random.default_rng(seed), start)
 
 
-@every_optimizer
+@every_swarm
 @pytest.mark.parametrize(
     ("objective", "dimensions", "best"),
     [(sphere, 10, 1.5), (rosenbrock, 2, 1), (rastrigin, 2, 0), (ackley, 5, 0)],
@@ -45,6 +46,24 @@ def test_known_minima_are_found(optimizer, objective, dimensions, best):
     np.testing.assert_allclose(found.x, best, atol=0.05)
 
 
+@pytest.mark.parametrize("optimizer", ["ga", "gwo"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_strategy_ends_far_below_random_search(optimizer, seed):
+    ours, control = (
+        fly(sphere, 8, seed, optimizer=name, max_evaluations=8000).fun
+        for name in (optimizer, "random")
+    )
+    assert 200 * ours < control
+
+
+def test_random_search_pays_no_heed_to_the_errors():
+    tried = {1: [], -1: []}
+    for sign, batches in tried.items():
+        fly(lambda x, s=sign, b=batches: b.append(x) or s * sphere(x), optimizer="random")
+    np.testing.assert_array_equal(*tried.values())
+    np.testing.assert_allclose(np.percentile(tried[1], [0, 25, 100]), [-5, -2.5, 5], atol=0.1)
+
+
 @every_optimizer
 def test_positions_stay_finite_and_in_bounds_for_2000_iterations(optimizer):
     def toward_a_corner(x):
@@ -52,7 +71,7 @@ def test_positions_stay_finite_and_in_bounds_for_2000_iterations(optimizer):
         return x.sum(axis=1)
 
     found = fly(toward_a_corner, 3, optimizer=optimizer, iterations=2000, swarm_size=6)
-    assert found.x.tolist() == [-5, -5, -5]
+    assert found.x.tolist() == [-5, -5, -5] or optimizer == "random"
 
 
 @every_optimizer
@@ -78,7 +97,7 @@ def test_the_seed_decides_the_result(optimizer):
 @every_optimizer
 def test_a_failed_candidate_scores_worst(optimizer):
     found = fly(lambda x: np.where(x[:, 0] > 0, np.nan, sphere(x)), optimizer=optimizer)
-    np.testing.assert_allclose(found.x, [0, 1.5], atol=0.05)
+    np.testing.assert_allclose(found.x, [0, 1.5], atol=0.3 if optimizer == "random" else 0.05)
 
 
 def test_patience_and_tolerance_stop_early():

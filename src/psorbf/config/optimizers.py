@@ -12,4 +12,7 @@ OPTIMIZERS = {
     "pso": Optimizer("psorbf.swarm.pso:PsoRule", ("pso",)),
     "qpso": Optimizer("psorbf.swarm.qpso:QpsoRule", ("qpso",)),
     "mqpso-lqpso": Optimizer("psorbf.swarm.lqpso:MqpsoLqpsoRule", ("qpso", "lqpso")),
+    "ga": Optimizer("psorbf.swarm.ga:GaRule"),
+    "gwo": Optimizer("psorbf.swarm.gwo:GwoRule"),
+    "random": Optimizer("psorbf.swarm.random_search:RandomRule"),
 }
