@@ -1,15 +1,19 @@
 """Holding rows out: the test split and the cross-validation folds. All folds are made here."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
 from psorbf.arrays import Bools, Ints
+from psorbf.errors import UserError
 
 NEVER = -1  # the fold of a row that is only ever trained on
+# In time order, the folds share the later part of the rows. A network that had seen only the
+# first few would say little of the one that is delivered.
+PAST_SHARE = 0.4
 
 
 class Fold(NamedTuple):
@@ -62,6 +66,13 @@ class Folds:
             return of_row < of_row[held_out].min()
         return ~np.isin(of_row, of_row[held_out])
 
+    def trains_on(self, rows: Ints, others: Ints) -> Bools:
+        """(rows, others): whether each row's fold, in the first repeat, learns from each other."""
+        own, theirs = self.of_row[0, rows, None], self.of_row[0, others]
+        if self.given_training is not None:
+            return self.given_training[0][own, others]
+        return theirs < own if self.is_past_only else theirs != own
+
     def take(self, rows: Ints, repeats: slice = slice(None)) -> Self:
         given = self.given_training
         return replace(
@@ -86,6 +97,91 @@ class Folds:
             return self
         of_row = self.of_row * count // self.count if self.is_past_only else self.of_row % count
         return replace(self, of_row=np.where(self.is_held_out, of_row, NEVER))
+
+
+@dataclass(frozen=True)
+class Split:
+    """How rows depend on each other, which decides what may be held out from what."""
+
+    kind: Literal["random", "time", "group"] = "random"
+    units: Ints | None = None  # (rows,): rows of one number stay together; in time, it rises
+    note: str = ""  # the choice and its evidence, for the user
+    source: str = "The data"  # the column behind it, as the subject of a message
+    label_position: int | None = None  # of the column that names the groups
+    given_folds: Folds | None = None  # by a splitter of scikit-learn's
+
+    def take(self, rows: Ints) -> Self:
+        return replace(self, units=None if self.units is None else self.units[rows])
+
+    def hold_out(self, strata: Ints, share: float, rng: np.random.Generator) -> tuple[Ints, Ints]:
+        """Training and test rows, each in time order if there is one, and else in file order."""
+        units, unit_strata = self._units(strata)
+        if self.kind == "time":
+            order = np.argsort(units, kind="stable")
+            wanted = max(round(len(units) * share), int(share > 0))
+            ends = np.cumsum(np.bincount(units))[: -1 if wanted else None]
+            cut = ends[np.abs(len(units) - wanted - ends).argmin()] if len(ends) else 0
+            return order[:cut], order[cut:]
+        is_test = np.isin(units, split_rows(unit_strata, share, rng)[1])
+        return np.flatnonzero(~is_test), np.flatnonzero(is_test)
+
+    def most_folds(self, strata: Ints) -> int:
+        units = self._units(strata)[0]
+        most = int(self._later(units).max(initial=NEVER)) + 1
+        if most < 2:
+            few = {"time": "earlier rows", "group": "groups", "random": "rows"}[self.kind]
+            raise UserError(
+                f"{self.source} leaves too few {few} to train on and cross-validate. Give more, "
+                f"{'' if self.kind == 'random' else 'set `split: random`, '}or lower `test_size`."
+            )
+        return most
+
+    def draw_folds(self, strata: Ints, count: int, repeats: int, rng: np.random.Generator) -> Folds:
+        """At most `count`. In time order there is only one way, so only one repeat."""
+        if self.given_folds:
+            return self.given_folds
+        count, (units, unit_strata) = min(count, self.most_folds(strata)), self._units(strata)
+        if self.kind != "time":
+            return draw_folds(unit_strata, count, repeats, rng).take(units)
+        later = self._later(units)
+        of_row = np.where(later == NEVER, NEVER, later * count // (later.max() + 1))
+        return Folds(of_row[None], is_past_only=True)
+
+    def _units(self, strata: Ints) -> tuple[Ints, Ints]:
+        """Each row's unit counted from 0, and each unit's stratum: the rarest among its rows."""
+        if self.units is None:
+            return np.arange(len(strata)), strata
+        units = np.unique(self.units, return_inverse=True)[1]
+        rarest_first = np.argsort(np.bincount(strata)[strata], kind="stable")
+        return units, strata[rarest_first][np.unique(units[rarest_first], return_index=True)[1]]
+
+    def _later(self, units: Ints) -> Ints:
+        """The units that can be held out, counted from 0, and NEVER for the others."""
+        if self.kind != "time" or not len(units):
+            return units
+        last_of_the_past = np.sort(units)[min(max(int(PAST_SHARE * len(units)), 2), len(units)) - 1]
+        return np.maximum(units - last_of_the_past - 1, NEVER)
+
+
+def folds_of_pairs(pairs: Iterable[tuple[Ints, Ints]], rows: int) -> Folds:
+    """From (training, held-out) rows. A fold that holds out a row again starts a new repeat."""
+    of_row: list[Ints] = []
+    training: list[list[Bools]] = []
+    for train, held_out in pairs:
+        if not len(train) or not len(held_out) or np.intersect1d(train, held_out).size:
+            raise UserError("Each of `folds` needs rows to train on, and other rows to hold out.")
+        if not of_row or (of_row[-1][held_out] != NEVER).any():
+            of_row.append(np.full(rows, NEVER))
+            training.append([])
+        of_row[-1][held_out] = len(training[-1])
+        training[-1].append(np.isin(np.arange(rows), train))
+    if not of_row:
+        raise UserError("`folds` gave no training and held-out rows. A generator serves only once.")
+    most = max(map(len, training))
+    given = np.array([each + each[-1:] * (most - len(each)) for each in training])
+    folds, plain = Folds(np.array(of_row), given_training=given), Folds(np.array(of_row))
+    is_plain = all((one.train != one.held_out).all() for one in folds)
+    return plain if is_plain else folds  # which has the faster shortcuts
 
 
 def stratified_order(
