@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from math import nan
 from numbers import Real
 from typing import Any, Self
@@ -110,4 +110,7 @@ def _word(value: Any) -> str:
         return ""
     if isinstance(value, datetime) and value == value and value.time() == time():
         return str(value.date())
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(round(value.total_seconds(), 3), 60)
+        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
     return str(value)

@@ -9,7 +9,8 @@ from psorbf.arrays import Floats, Ints
 
 Label = str | int | float | bool
 Task = Literal["classification", "regression"]
-Reason = Literal["id", "dates", "texts", "remarks", "split", "empty"]  # to ignore a column
+# Why a column is no feature. "dropped" is the user's choice, through `drop` or `features`.
+Reason = Literal["id", "dates", "texts", "remarks", "split", "empty", "dropped"]
 
 UNSEEN_CATEGORY = -1.0
 
@@ -19,6 +20,23 @@ class Feature:
     name: str
     position: int  # 0-based among the training table's columns
     categories: tuple[str, ...] = ()  # sorted; empty for a numeric feature
+    notation: str = ""  # of dates, times and ratios: see `columns.notation`
+
+    @property
+    def holds_dates(self) -> bool:
+        """If so, `dates.as_days(values, notation)` gives days since 1970."""
+        return self.notation not in ("", "ratio")
+
+
+@dataclass(frozen=True)
+class Aside:
+    """A column that is neither a feature nor a target, but may order or group the rows."""
+
+    name: str
+    position: int
+    reason: Reason
+    holds: Literal["dates", "numbers", "texts"]
+    values: Floats  # days since 1970, the numbers, or a code for each text; NaN for a gap
 
 
 @dataclass(frozen=True)
@@ -72,6 +90,10 @@ class Dataset:
     file: str = ""
     sha256: str = ""
     notes: tuple[str, ...] = ()
+    aside: tuple[Aside, ...] = ()
 
     def take(self, indices: Ints) -> Self:
-        return replace(self, x=self.x[indices], y=self.y[indices], rows=self.rows[indices])
+        aside = tuple(replace(each, values=each.values[indices]) for each in self.aside)
+        return replace(
+            self, x=self.x[indices], y=self.y[indices], rows=self.rows[indices], aside=aside
+        )

@@ -11,7 +11,7 @@ from psorbf.data.columns.coding import code_features, feature_of
 from psorbf.data.dataset import Dataset, Feature, Label, Schema, Task
 from psorbf.data.match import match_table
 from psorbf.data.table import Table, counted, distinct_names, listed
-from psorbf.data.words import TEXT
+from psorbf.data.words import DATE, NUMBER, TEXT
 from psorbf.errors import UserError
 
 _NUMERIC = "fiu"  # dtype kinds
@@ -48,10 +48,8 @@ def dataset_from_memory(x: Any, y: Any, task: Task) -> Dataset:
         has_header = table.has_header
         declared = [str(kind) == "category" for kind in x.dtypes] if _is_frame(x) else None
         features = [
-            feature_of(
-                table, at, categorical=bool(cells.count(TEXT) or (declared and declared[at]))
-            )
-            for at, cells in enumerate(table.columns)
+            feature_of(table, at, categorical=bool(declared and declared[at]), is_text=_has_text)
+            for at in range(len(table.columns))
         ]
         coded = code_features(table, features, range(len(features)))[0]
     classes, targets = _read_targets(np.asarray(y), len(coded), task)
@@ -66,6 +64,10 @@ def dataset_from_memory(x: Any, y: Any, task: Task) -> Dataset:
         has_header,
     )
     return Dataset(schema, coded, targets, np.arange(1, len(coded) + 1))
+
+
+def _has_text(cells: Cells) -> bool:
+    return cells.count(TEXT) > 0 or cells.count(DATE) > cells.count(NUMBER)
 
 
 def _is_frame(data: Any) -> bool:

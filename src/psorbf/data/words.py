@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from datetime import datetime, timedelta
 from math import nan
 from typing import Literal
+
+from psorbf.data.dates import readings
 
 # Kinds of cell. Plain integers, since they fill arrays.
 EMPTY, NUMBER, DATE, MARKER, TEXT = range(5)
@@ -37,21 +38,8 @@ _DIGITS = {
     "point": re.compile(r"(-?(?:\d*|[1-9]\d{0,2}(?:[,' ]\d{3})+))(?:\.(\d*))?"),
     "comma": re.compile(r"(-?(?:\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+))(?:,(\d+))?"),
 }
-_CLOCK = r"(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))?"
-_TIME = re.compile(rf"{_CLOCK}(?: ?([ap])m)?", re.IGNORECASE)
-_YEAR_FIRST = re.compile(
-    rf"((?:1[89]|2[01])\d\d)[-/.年](\d\d?)(?:月|[-/.月](\d\d?)日?)?"
-    rf"(?:[ T]+{_TIME.pattern}(?:Z| UTC| ?[-+][\d:]+)?)?",
-    re.IGNORECASE,
-)
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_YEAR_LAST = re.compile(
-    rf"(?:\d\d?([-/.])\d\d?\1|\d\d?[- ]{_MONTH}[- ]|{_MONTH} \d\d?,? )(?:\d\d|\d{{4}})"
-    rf"(?:,? +{_CLOCK}(?: ?[ap]m)?)?",
-    re.IGNORECASE,
-)
-_NO_YEAR = re.compile(rf"\d\d?月\d\d?日(?: *{_CLOCK})?|\d\d?[-/]\d\d? +{_CLOCK}")
-_EPOCH = datetime(1970, 1, 1)
+_BARE_PAIR = re.compile(r"\d\d?[-/ ,]+\d\d?")  # a range or a fraction as often as a date
+_LONGEST_DATE = 48
 
 
 def meaning(word: str) -> tuple[int, float]:
@@ -68,8 +56,11 @@ def meaning(word: str) -> tuple[int, float]:
     for mark in ("point", "comma"):
         if (number := number_of(word, mark)) is not None:
             return NUMBER, number
-    days = _days(word)
-    return (TEXT, nan) if days is None else (DATE, days)
+    found = readings(word) if len(word) <= _LONGEST_DATE and not _BARE_PAIR.fullmatch(word) else {}
+    if not found:
+        return TEXT, nan
+    days = set(found.values())
+    return DATE, days.pop() if len(days) == 1 else nan  # 01/02/2024 does not say which it is
 
 
 def number_of(word: str, mark: DecimalMark) -> float | None:
@@ -84,27 +75,6 @@ def number_of(word: str, mark: DecimalMark) -> float | None:
         return float(f"{dressed['sign']}{whole}.{digits[2] or ''}e{power}")
     except ValueError:
         return None
-
-
-def _days(word: str) -> float | None:
-    if _YEAR_LAST.fullmatch(word) or _NO_YEAR.fullmatch(word):
-        return nan  # a date, but 01/02/2024 does not say which
-    if time := _TIME.fullmatch(word):
-        return _share_of_day(*time.groups())
-    if date := _YEAR_FIRST.fullmatch(word):
-        try:
-            day = datetime(int(date[1]), int(date[2]), int(date[3] or 1))
-        except ValueError:
-            return None
-        return (day - _EPOCH).days + _share_of_day(*date.groups()[3:])
-    return None
-
-
-def _share_of_day(*clock: str | None) -> float:
-    hours, minutes, seconds = (float(part or 0) for part in clock[:3])
-    if half := clock[3]:
-        hours = hours % 12 + 12 * (half in "pP")
-    return timedelta(hours=hours, minutes=minutes, seconds=seconds) / timedelta(days=1)
 
 
 def is_code(word: str) -> bool:

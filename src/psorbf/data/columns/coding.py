@@ -1,13 +1,14 @@
 """Columns of cells to the arrays of a dataset."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
 from psorbf.arrays import Bools, Floats, Ints
 from psorbf.data.cells import Cells
-from psorbf.data.dataset import UNSEEN_CATEGORY, Feature, Label
+from psorbf.data.columns.notation import days_in, notation_of, values_in
+from psorbf.data.dataset import UNSEEN_CATEGORY, Aside, Feature, Label, Reason
 from psorbf.data.table import Table, counted, listed
 from psorbf.data.words import (
     DATE,
@@ -33,8 +34,10 @@ _WITH_UNIT = re.compile(
 
 
 def holds_text(cells: Cells) -> bool:
-    """Whether a column is categories, rather than numbers with some cells to be corrected."""
+    """Whether a column is categories, rather than numbers with some cells to correct."""
     texts = cells.count(TEXT)
+    if cells.count(DATE) > cells.count(NUMBER):
+        return True  # labels that look like dates: real ones have a notation
     if not texts:
         return False
     words = cells.distinct_words(TEXT).values()
@@ -63,19 +66,21 @@ def _are_quantities(words: Collection[str], among_fractions: bool) -> bool:
     return one_unit or 2 * sum(bool(_WITH_FRACTION.fullmatch(word)) for word in words) > len(words)
 
 
-def numbers_in(table: Table, column: int, other_fix: str = "") -> Floats:
+def numbers_in(table: Table, column: int, other_fix: str = "", notation: str = "") -> Floats:
     """A numeric column with NaN for its gaps. Any other cell is refused by name."""
     cells = table.columns[column]
-    faults = [
-        (cells.kinds == TEXT, "is not a number. Correct or empty the cell"),
-        (np.isinf(cells.numbers), "is not a finite number. Correct or empty the cell"),
-    ]
-    if dates := cells.count(DATE):
-        is_date = cells.kinds == DATE
-        if dates < cells.count(NUMBER):
-            faults.append((is_date, "is a date among numbers. Correct or empty the cell"))
-        vague = is_date & np.isnan(cells.numbers)
-        faults.append((vague, "may have its day or its month first. Write it as 2024-12-31"))
+    numbers = values_in(cells, notation)
+    faults = [(np.isinf(numbers), "is not a finite number. Correct or empty the cell")]
+    if cells.count(TEXT) or cells.count(DATE):
+        is_date, unread = cells.kinds == DATE, np.isnan(numbers)
+        faults += [
+            ((cells.kinds == TEXT) & unread, "is not a number. Correct or empty the cell"),
+            (
+                is_date & (cells.count(DATE) < cells.count(NUMBER)),
+                "is a date among numbers. Correct or empty the cell",
+            ),
+            (is_date & unread, "may have its day or its month first. Write it as 2024-12-31"),
+        ]
     for is_bad, fault in faults:
         if is_bad.any():
             row, others = int(is_bad.argmax()), int(is_bad.sum()) - 1
@@ -85,7 +90,7 @@ def numbers_in(table: Table, column: int, other_fix: str = "") -> Floats:
                 f"{table.where(column, row)}: '{cells.text(row)[:60]}' {fault}{more}{other_fix}."
                 + (header if row == 0 and not table.has_header and table.sha256 else "")
             )
-    return cells.numbers
+    return numbers
 
 
 def is_gap(cells: Cells, gaps: Collection[str] | None) -> Bools:
@@ -134,9 +139,24 @@ def positions_among(levels: Sequence[str], known: Sequence[Label]) -> list[int |
     return [exact.get(level, loose.get(loosely(level))) for level in levels]
 
 
-def feature_of(table: Table, column: int, *, categorical: bool) -> Feature:
-    levels = levels_in(table.columns[column], GAPS_IN_CATEGORIES)[0] if categorical else []
-    return Feature(table.names[column], column, tuple(sorted(levels)))
+def feature_of(
+    table: Table, column: int, *, categorical: bool, is_text: Callable[[Cells], bool] = holds_text
+) -> Feature:
+    cells, name = table.columns[column], table.names[column]
+    notation = "" if categorical else notation_of(cells, name)
+    if categorical or (not notation and is_text(cells)):
+        return Feature(name, column, tuple(sorted(levels_in(cells, GAPS_IN_CATEGORIES)[0])))
+    return Feature(name, column, notation=notation)
+
+
+def aside_of(table: Table, column: int, reason: Reason) -> Aside:
+    cells, name = table.columns[column], table.names[column]
+    if (notation := notation_of(cells, name)) not in ("", "ratio"):
+        return Aside(name, column, reason, "dates", days_in(cells, notation))
+    if not cells.count(TEXT) + cells.count(DATE):
+        return Aside(name, column, reason, "numbers", cells.numbers)
+    index = levels_in(cells, None)[1]
+    return Aside(name, column, reason, "texts", np.where(index == NO_VALUE, np.nan, index))
 
 
 def code_features(
@@ -146,7 +166,7 @@ def code_features(
     coded, notes = [], []
     for feature, column in zip(features, columns, strict=True):
         if not feature.categories:
-            coded.append(numbers_in(table, column, other_fix))
+            coded.append(numbers_in(table, column, other_fix, feature.notation))
             continue
         levels, index = levels_in(table.columns[column], GAPS_IN_CATEGORIES)
         found = positions_among(levels, feature.categories)

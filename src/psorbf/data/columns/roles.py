@@ -7,22 +7,20 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from psorbf.config.settings import DataSettings
-from psorbf.data.cells import Cells
 from psorbf.data.columns.classes import one_hot_ending
-from psorbf.data.columns.coding import feature_of, holds_text, is_gap
+from psorbf.data.columns.coding import feature_of, is_gap
 from psorbf.data.columns.identifiers import is_identifier, is_named_identifier
+from psorbf.data.columns.notation import notation_of
 from psorbf.data.dataset import Feature, Reason
+from psorbf.data.dates import ORDERS
 from psorbf.data.table import Table, listed
-from psorbf.data.words import DATE, NUMBER, TEXT
+from psorbf.data.words import TEXT
 from psorbf.errors import UserError, did_you_mean
 
 _REMARKS = re.compile(r"(remark|note|comment)s?|备注|说明|注释", re.IGNORECASE)
 _SPLITS = re.compile(
     r"(train|test)(ing)?|val(id(ation)?)?|(训练|测试|验证)(集|样本)?", re.IGNORECASE
 )
-_DATE_NAME = re.compile(r"(.*[ _])?date([ _]?time)?|.*日期", re.IGNORECASE)
-_TIME_NAME = re.compile(r"time(stamp)?|.*时间戳?", re.IGNORECASE)
-_LONGEST_CLOCK = 100 / 24  # 99:59, in days
 _USUAL_CATEGORIES = 100
 _MOST_CATEGORIES = 1000  # each becomes an input of its own
 
@@ -58,9 +56,10 @@ def choose_targets(table: Table, settings: DataSettings) -> list[int]:
                 "target. Set `target`, or remove it from `features`."
             )
         cells = table.columns[column]
-        if 2 * cells.count(DATE) > len(cells):
+        notation = notation_of(cells, table.names[column])
+        if notation in ORDERS or notation == "digits":
             # Nobody wants a date predicted, but 3:45 may be how long something took.
-            if np.fmax.reduce(cells.numbers) < _LONGEST_CLOCK:
+            if notation == "clock":
                 raise UserError(
                     f"{table.where(column)} holds times. Set `target` to the column to predict."
                 )
@@ -132,8 +131,7 @@ def choose_inputs(
     columns = [column for column in named or range(len(table.names)) if column not in dropped]
     inputs = Inputs()
     for column in sorted(columns):
-        categorical = column in forced or holds_text(labelled.columns[column])
-        feature = feature_of(labelled, column, categorical=categorical)
+        feature = feature_of(labelled, column, categorical=column in forced)
         reason = _reason_to_ignore(labelled, feature)
         # Judged on all the rows, since those left out would leave gaps in a counter.
         if not reason and is_identifier(table, column, inputs=len(columns), classes=classes):
@@ -167,23 +165,18 @@ def _reason_to_ignore(table: Table, feature: Feature) -> Reason | None:
         if distinct > min(_USUAL_CATEGORIES, max(values / 2, 20)):
             return "texts"
         return None
-    return "dates" if _holds_dates(cells, feature.name) else None
-
-
-def _holds_dates(cells: Cells, name: str) -> bool:
-    if cells.count(DATE) > cells.count(NUMBER):
-        return True
-    # As numbers: a spreadsheet's days since 1900, 20240131, or seconds since 1970.
-    lowest = 20_000 if _DATE_NAME.fullmatch(name) else 1e9 if _TIME_NAME.fullmatch(name) else None
-    return lowest is not None and bool(np.fmin.reduce(cells.numbers) >= lowest)
+    if feature.notation == "clock" and np.fmax.reduce(cells.numbers) > 1:
+        return None  # more than a day, so a duration
+    return "dates" if feature.holds_dates else None
 
 
 def _keep_only_input(table: Table, inputs: Inputs) -> None:
     """A series has nothing but its counter or its dates to go by."""
     for column, reason in reversed(inputs.ignored.items()):
-        if reason in ("id", "dates") and not holds_text(table.columns[column]):
+        feature = feature_of(table, column, categorical=False)
+        if reason in ("id", "dates") and not feature.categories:
             del inputs.ignored[column]
-            inputs.features.append(feature_of(table, column, categorical=False))
+            inputs.features.append(feature)
             return
     ignored = f" Ignored: {describe_ignored(table, inputs)}." if inputs.ignored else ""
     raise UserError(

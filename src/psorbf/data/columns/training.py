@@ -15,6 +15,7 @@ from psorbf.data.columns.classes import (
 )
 from psorbf.data.columns.coding import (
     as_labels,
+    aside_of,
     code_features,
     holds_text,
     is_gap,
@@ -85,7 +86,9 @@ def training_set(table: Table, settings: DataSettings) -> Dataset:
         *describe_unlabelled(table, labelled.row_count, "training"),
     ]
     rows = np.flatnonzero(has_target) + 1
-    return Dataset(schema, x, y, rows, table.source, table.sha256, tuple(notes))
+    unused = sorted(set(range(len(table.names))) - {*columns, *targets})
+    aside = tuple(aside_of(labelled, each, inputs.ignored.get(each, "dropped")) for each in unused)
+    return Dataset(schema, x, y, rows, table.source, table.sha256, tuple(notes), aside)
 
 
 def describe_unlabelled(table: Table, labelled: int, use: str) -> list[str]:

@@ -35,6 +35,8 @@ def warnings(table: Table, schema: Schema, x: Floats, *, default_target: bool) -
     if alike := _spelt_alike(schema.classes):
         yield f"{listed(alike)} count as different classes."
     for feature in schema.features:
+        if first := {"dmy": "day", "mdy": "month"}.get(feature.notation):
+            yield f"'{feature.name}' is read with the {first} first; 2024-12-31 leaves no choice."
         if alike := _spelt_alike(feature.categories):
             yield f"{listed(alike)} count as different categories of '{feature.name}'."
 
