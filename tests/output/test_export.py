@@ -41,7 +41,7 @@ def mixed_table(rows, seed):
 
 
 def with_random_groups(model):
-    """Every part of a metric, whichever ones training happens to keep."""
+    """Every part of a network, whichever ones training happens to keep."""
     rng, inputs = np.random.default_rng(0), len(model.encoder.source)
     bends, turns = rng.normal(size=(2, 3, inputs)) / 2
     groups = tuple(
@@ -51,10 +51,18 @@ def with_random_groups(model):
             rng.normal(size=(units, len(model.network.bias))),
             shape,
             Metric(bends, turns, rng.uniform(0.5, 1, inputs), mix),
+            norm,
         )
-        for units, shape, mix in [(7, 0.8, rng.normal(size=(inputs, inputs))), (1, 2, None)]
+        for units, shape, mix, norm in [
+            (7, 0.8, rng.normal(size=(inputs, inputs)), 2),
+            (1, 2, None, 2),
+            (5, 0.9, None, 1),
+        ]
     )
-    return replace(model, network=Network(groups, model.network.bias))
+    bias = model.network.bias
+    linear, limits = rng.normal(size=(inputs, len(bias))), np.outer([-1, 1], rng.random(inputs))
+    floor = np.where(np.arange(len(bias)) == 0, bias, -np.inf)
+    return replace(model, network=Network(groups, bias, linear, limits, floor))
 
 
 @cache

@@ -25,6 +25,15 @@ def lift_centers(centers: Floats) -> Floats:
     return np.concatenate([-2 * centers, np.ones_like(squares), squares], axis=-1)
 
 
+def city_block_distances(a: Floats, b: Floats) -> Floats:
+    """(rows of a, rows of b). Quickest when the result is small enough for the cache."""
+    total = np.zeros((len(a), len(b)), a.dtype)
+    gaps = np.empty_like(total)
+    for of_a, of_b in zip(a.T, np.ascontiguousarray(b.T), strict=True):
+        total += np.abs(np.subtract(of_a[:, None], of_b, out=gaps), out=gaps)
+    return total
+
+
 @dataclass(frozen=True)
 class Metric:
     """A learned change of coordinates: bend each input, scale it, then mix the inputs."""
@@ -53,6 +62,7 @@ class Units:
     weights: Floats  # (units, outputs)
     shape: float = 2.0
     metric: Metric | None = None
+    norm: int = 2  # 2 for the Euclidean distance, 1 for the city-block distance
 
     @cached_property
     def origin(self) -> Floats:
@@ -65,8 +75,11 @@ class Units:
 
     def scaled_squares(self, x: Floats) -> Floats:
         """(rows, units): the squared distance over the squared spread."""
-        x = (self.metric.apply(x) if self.metric else x) - self.origin
-        squares = lift_rows(x) @ self.lifted_centers
+        x = self.metric.apply(x) if self.metric else x
+        if self.norm == 1:
+            squares = np.square(city_block_distances(x, self.centers) / self.spreads)
+        else:
+            squares = lift_rows(x - self.origin) @ self.lifted_centers
         return np.clip(squares, 1e-300, FARTHEST ** (2 / self.shape), out=squares)
 
     def responses(self, x: Floats) -> Floats:
@@ -82,6 +95,9 @@ class Units:
 class Network:
     groups: tuple[Units, ...]
     bias: Floats  # (outputs,)
+    linear: Floats | None = None  # (inputs, outputs): carries a trend past the last centre
+    limits: Floats | None = None  # (2, inputs): the units see each input clipped to these
+    floor: Floats | None = None  # (outputs,): the least of each output, or minus infinity
 
     @property
     def neurons(self) -> int:
@@ -90,10 +106,21 @@ class Network:
     def outputs(self, x: Floats) -> Floats:
         """(rows, outputs). Takes memory for rows by units, so callers pass blocks of rows."""
         total = np.tile(self.bias, (len(x), 1))
+        if self.linear is not None:
+            total += x @ self.linear
+        if self.limits is not None:
+            x = np.clip(x, *self.limits)
         for group in self.groups:
             total += group.responses(x) @ group.weights
-        return total
+        return self.floored(total)
+
+    def floored(self, outputs: Floats) -> Floats:
+        return outputs if self.floor is None else np.maximum(outputs, self.floor)
 
     def rescaled(self, scale: Floats, offset: Floats) -> Self:
         groups = tuple(replace(group, weights=group.weights * scale) for group in self.groups)
-        return replace(self, groups=groups, bias=self.bias * scale + offset)
+        linear = None if self.linear is None else self.linear * scale
+        # In this order of operations, a floor that was zero before scaling is exactly zero again.
+        floor = None if self.floor is None else (self.floor + offset / scale) * scale
+        bias = self.bias * scale + offset
+        return replace(self, groups=groups, bias=bias, linear=linear, floor=floor)

@@ -13,11 +13,27 @@ from psorbf.networks.classes import decode
 
 # Smaller than any step in accuracy, so that the smooth error only ever breaks ties.
 TIE_BREAK = 1e-9
+OFTEN = 0.005  # of the rows
+# Deviation over mean. Values spread evenly from zero, which may well go on below it, have 0.58.
+PILED_UP = 2 / 3
 
 
 def typical_distance(x: Floats) -> float:
     """The root mean square distance between two rows."""
     return float(np.sqrt(2 * x.var(axis=0).sum()))
+
+
+def zero_floor(targets: Floats) -> Floats | None:
+    """0 for each target that is plainly bounded there, else minus infinity; None if none is.
+
+    Such a target is never negative, and is either zero time and again or piled up near it.
+    """
+    size = np.abs(targets).max(axis=0)
+    relative = targets / np.where(size > 0, size, 1)
+    often_zero = (targets == 0).sum(axis=0) > max(1, OFTEN * len(targets))
+    piled_up = relative.std(axis=0) > PILED_UP * relative.mean(axis=0)
+    bounded = (targets >= 0).all(axis=0) & (often_zero | piled_up)
+    return np.where(bounded, 0, -np.inf) if bounded.any() else None
 
 
 class Criterion(StrEnum):
@@ -47,6 +63,7 @@ class Problem:
     labels: Ints | None  # (rows,) class indices; None for regression
     row_weights: Floats  # (rows,), with mean 1
     folds: Folds
+    floor: Floats | None = None  # (outputs,), scaled: see `zero_floor`
 
     @property
     def rows(self) -> int:

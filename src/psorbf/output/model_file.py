@@ -56,7 +56,7 @@ def _model(content: dict[str, Any]) -> Model:
             fill=encoder["fill"],
             scaler=Scaler(**encoder["scaler"]),
         ),
-        network=Network(tuple(map(_units, network["groups"])), network["bias"]),
+        network=Network(**network | {"groups": tuple(map(_units, network["groups"]))}),
         inverse_temperature=content["inverse_temperature"],
     )
 

@@ -85,6 +85,9 @@ def _variables(model: Model) -> dict[str, Any]:
         "scale": encoder.scaler.scale,
         "groups": _cell(map(_group, model.network.groups)),
         "bias": model.network.bias,
+        "linear": _or_empty(model.network.linear),
+        "limits": _or_empty(model.network.limits),
+        "floor": _or_empty(model.network.floor),
         "sharpness": float(model.inverse_temperature),
     }
 
@@ -96,6 +99,7 @@ def _group(units: Units) -> dict[str, Any]:
         "spreads": units.spreads,
         "weights": units.weights,
         "shape": units.shape,
+        "norm": units.norm,
         "bends": metric.bends if metric else nothing,
         "turns": metric.turns if metric else nothing,
         "scale": metric.scale if metric else np.ones(units.centers.shape[1]),
@@ -103,6 +107,10 @@ def _group(units: Units) -> dict[str, Any]:
     }
     # One integer or single among MATLAB's operands would make the whole result one.
     return {name: np.asarray(values, np.float64) for name, values in fields.items()}
+
+
+def _or_empty(values: NDArray[Any] | None) -> NDArray[Any]:
+    return np.empty((0, 0)) if values is None else values
 
 
 def _classes(labels: tuple[Label, ...]) -> NDArray[Any]:

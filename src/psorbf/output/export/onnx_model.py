@@ -13,7 +13,7 @@ from psorbf.data.dataset import Feature
 from psorbf.data.words import is_bare_number, meaning, tidy
 from psorbf.errors import UserError
 from psorbf.model import Model
-from psorbf.networks.network import FARTHEST, Metric, Units
+from psorbf.networks.network import FARTHEST, Metric, Network, Units
 from psorbf.output.export.onnx_graph import Graph, Value
 from psorbf.output.files import write_bytes
 from psorbf.version import __version__
@@ -42,11 +42,7 @@ def category_codes(feature: Feature) -> dict[str, float]:
 
 def _onnx_model(model: Model) -> ModelProto:
     graph, schema = Graph(), model.schema
-    inputs = _inputs(graph, model)
-    total: Any = model.network.bias
-    for group in model.network.groups:
-        outputs = graph.op("MatMul", _responses(graph, group, inputs), group.weights)
-        total = graph.op("Add", total, outputs)
+    total = _outputs(graph, model.network, _inputs(graph, model))
     results = (_classes if schema.classes else _values)(graph, model, total)
     if sum(len(constant.raw_data) for constant in graph.constants) > MOST_BYTES:
         raise UserError("The model is past ONNX's limit of 2 GB. Lower `adaptive.max_centers`.")
@@ -85,6 +81,16 @@ def _inputs(graph: Graph, model: Model) -> Value:
     return graph.op("Div", graph.op("Sub", x, encoder.scaler.offset), encoder.scaler.scale)
 
 
+def _outputs(graph: Graph, network: Network, x: Value) -> Value:
+    terms = [] if network.linear is None else [graph.op("MatMul", x, network.linear)]
+    if network.limits is not None:
+        x = graph.op("Min", graph.op("Max", x, network.limits[0]), network.limits[1])
+    for group in network.groups:
+        terms.append(graph.op("MatMul", _responses(graph, group, x), group.weights))
+    total = graph.op("Sum", network.bias, *terms)
+    return total if network.floor is None else graph.op("Max", total, network.floor)
+
+
 def _measured(graph: Graph, metric: Metric, x: Value) -> Value:
     bent = x
     for bend, turn in zip(metric.bends, metric.turns, strict=True):
@@ -95,12 +101,25 @@ def _measured(graph: Graph, metric: Metric, x: Value) -> Value:
     return graph.op("MatMul", bent, metric.scale[:, None] * metric.mix)
 
 
-def _responses(graph: Graph, units: Units, x: Value) -> Value:
-    x = graph.op("Sub", _measured(graph, units.metric, x) if units.metric else x, units.origin)
+def _scaled_squares(graph: Graph, units: Units, x: Value) -> Value:
+    if units.norm == 1:
+        # An input at a time, so that no tensor is larger than rows by units.
+        total: Any = 0.0
+        for index, centers in enumerate(units.centers.T):
+            gaps = graph.op("Sub", graph.op("Gather", x, [index], axis=1), centers)
+            total = graph.op("Add", total, graph.op("Abs", gaps))
+        return graph.op("Pow", graph.op("Div", total, units.spreads), 2.0)
+    x = graph.op("Sub", x, units.origin)
     lifted = graph.op("Concat", x, graph.op("ReduceSumSquare", x, axes=[1]), axis=1)
     # The last row of the lifted centres meets a column of ones, so it is simply added.
     squares = graph.op("MatMul", lifted, units.lifted_centers[:-1])
-    squares = graph.op("Add", squares, units.lifted_centers[-1])
+    return graph.op("Add", squares, units.lifted_centers[-1])
+
+
+def _responses(graph: Graph, units: Units, x: Value) -> Value:
+    squares = _scaled_squares(
+        graph, units, _measured(graph, units.metric, x) if units.metric else x
+    )
     exponent = graph.op("Clip", squares, 0.0, FARTHEST ** (2 / units.shape))
     if units.shape != 2:
         exponent = graph.op("Pow", exponent, units.shape / 2)

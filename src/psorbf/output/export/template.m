@@ -45,6 +45,8 @@ end
 function Y = network_outputs(Z, model)
 % A unit responds with exp(-(distance / spread) ^ shape), in its group's own coordinates.
 Y = model.bias;
+if ~isempty(model.linear), Y = Y + Z * model.linear; end
+if ~isempty(model.limits), Z = min(max(Z, model.limits(1, :)), model.limits(2, :)); end
 for g = 1:numel(model.groups)
     group = model.groups{g};
     P = Z;
@@ -53,11 +55,23 @@ for g = 1:numel(model.groups)
     end
     P = P .* group.scale;
     if ~isempty(group.mix), P = P * group.mix; end
-    origin = mean(group.centers, 1);  % measuring from here keeps the digits
+    D = distances(P, group.centers, group.norm);
+    Y = Y + exp(-(D ./ group.spreads) .^ group.shape) * group.weights;
+end
+if ~isempty(model.floor), Y = max(Y, model.floor); end
+end
+
+function D = distances(P, C, p)
+if p == 1  % city-block
+    D = 0;
+    for k = 1:size(P, 2)
+        D = D + abs(P(:, k) - C(:, k)');
+    end
+else
+    origin = mean(C, 1);  % measuring from here keeps the digits
     P = P - origin;
-    C = group.centers - origin;
-    squares = max(sum(P .^ 2, 2) - 2 * P * C' + sum(C .^ 2, 2)', 0) ./ group.spreads .^ 2;
-    Y = Y + exp(-squares .^ (group.shape / 2)) * group.weights;
+    C = C - origin;
+    D = sqrt(max(sum(P .^ 2, 2) - 2 * P * C' + sum(C .^ 2, 2)', 0));
 end
 end
 
