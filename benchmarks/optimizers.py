@@ -1,6 +1,6 @@
 """The optimisers' cost beside pyswarms, and the minima that they reach at their defaults.
 
-python benchmarks/optimizers.py [cost] [minima]      (cost needs: pip install pyswarms)
+python benchmarks/optimizers.py [cost] [minima] [mealpy]     (pip install pyswarms mealpy)
 """
 
 import sys
@@ -97,7 +97,37 @@ def show_minima() -> None:
             print(f"{f.__name__:10} {dimensions:3}", *medians, flush=True)
 
 
+def show_mealpy() -> None:
+    """The minimum is moved off the origin, toward which GWO's steps are biased."""
+    from mealpy import GA, GWO, FloatVar  # type: ignore[import-untyped]
+
+    print("10 dimensions, 50 by 100 evaluations, one point per call: ours, mealpy's, cost ratio")
+    for f, reach in REACH.items():
+
+        def shifted(x: Floats, f: Callable[[Floats], Floats] = f, by: float = 0.3 * reach) -> float:
+            return float(f(x[None] - by)[0])
+
+        bounds, limits = [(-reach, reach)] * 10, FloatVar([-reach] * 10, [reach] * 10)
+        problem = {"obj_func": shifted, "bounds": limits, "minmax": "min", "log_to": None}
+        for name, peer in (("ga", GA.BaseGA), ("gwo", GWO.OriginalGWO)):
+            seeds, start = range(3 * SEEDS), time.process_time()
+            ours = [minimize(shifted, bounds, name, iterations=99, seed=s).fun for s in seeds]
+            middle = time.process_time()
+            theirs = [peer(99, 50).solve(problem, seed=s).target.fitness for s in seeds]
+            cost = (middle - start) / (time.process_time() - middle)
+            medians = f"{np.median(ours):10.2g} {np.median(theirs):10.2g}"
+            print(f"{f.__name__:10} {name:4} {medians} {cost:6.2f}", flush=True)
+    for name in ("ga", "gwo", "random"):
+        found = [
+            minimize(lambda x: sphere(x - 30), [(-100, 100)] * 8, name, **options).fun
+            for options in (
+                {"seed": s, "batched": True, "max_evaluations": 8000} for s in range(15)
+            )
+        ]
+        print(f"Shifted 8-dimensional sphere, 8,000 evaluations: {name} {np.median(found):.2g}")
+
+
 if __name__ == "__main__":
-    parts = {"cost": show_cost, "minima": show_minima}
+    parts = {"cost": show_cost, "minima": show_minima, "mealpy": show_mealpy}
     for part in sys.argv[1:] or parts:
         parts[part]()

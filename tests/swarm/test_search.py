@@ -112,6 +112,20 @@ def test_the_result_is_no_worse_than_the_start():
     assert fly(sphere, start=np.array([1.5, 1.5]), iterations=1).fun == 0
 
 
+def test_a_small_budget_shrinks_the_local_search_unless_it_was_set():
+    def iterations(**more):
+        return (
+            len(
+                fly(
+                    sphere, optimizer="mqpso-lqpso", swarm_size=6, max_evaluations=54, **more
+                ).history
+            )
+            - 1
+        )
+
+    assert (iterations(), iterations(lqpso={"iterations": 7})) == (6, 2)
+
+
 def test_the_local_search_can_move_a_coordinate_at_zero():
     batches = []
     fly(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from psorbf.config.settings import Qpso, SwarmSettings
+from psorbf.config.settings import Lqpso, Qpso, SwarmSettings
 from psorbf.swarm.qpso import QpsoRule
 from psorbf.swarm.state import Box, Objective, Swarm, fly
 
@@ -12,9 +12,13 @@ SMALLEST_MAGNITUDE = 0.05
 
 
 class MqpsoLqpsoRule(QpsoRule):
-    def __init__(self, settings: SwarmSettings) -> None:
+    def __init__(self, settings: SwarmSettings, spare: int | None = None) -> None:
         super().__init__(settings)
-        self.local = local = settings.lqpso
+        local = settings.lqpso
+        if spare is not None and local == Lqpso():  # the paper's 5 by 6 would eat a small budget
+            size = min(max(spare, 2), local.swarm_size)
+            local = Lqpso(swarm_size=size, iterations=min(max(spare // size, 1), local.iterations))
+        self.local = local
         self.local_rule = QpsoRule(SwarmSettings(qpso=Qpso(alpha=(local.alpha, local.alpha))))
         self.extra_evaluations = local.swarm_size * local.iterations
 

@@ -73,7 +73,7 @@ def search(
     history: list[float] = []
     spent: list[int] = []
     stopped: Stop = "max_evaluations"
-    for iteration in fly(swarm, make_rule(settings), counted, plan.iterations, rng):
+    for iteration in fly(swarm, make_rule(settings, plan.spare), counted, plan.iterations, rng):
         history.append(swarm.gbest_error)
         spent.append(counted.spent)
         if on_step:

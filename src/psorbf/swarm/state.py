@@ -60,7 +60,8 @@ class Rule:
 
     extra_evaluations = 0  # that `refine` spends in each iteration
 
-    def __init__(self, settings: SwarmSettings) -> None:
+    def __init__(self, settings: SwarmSettings, spare: int | None = None) -> None:
+        """`spare` is how many extra evaluations an iteration can afford, if the budget is fixed."""
         self.settings = settings
 
     def move(self, swarm: Swarm, progress: float, rng: np.random.Generator) -> Floats:
