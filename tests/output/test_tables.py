@@ -7,18 +7,30 @@ from psorbf.data.load import read_table
 from psorbf.errors import UserError
 from psorbf.output.tables import EXCEL_ROWS, write_table
 
-LABELS = ["=1+1", "-x", "@home", "'=1", "是", 'a,"b"', "007", "+", "#N/A!", "110101199003071234"]
+LABELS = [
+    "=1+1",
+    "-x",
+    "@home",
+    "'=1",
+    "是",
+    'a,"b"',
+    "007",
+    "+",
+    "#N/A!",
+    "110101199003071234",
+    "_x0041_",
+]
 
 
 @pytest.mark.parametrize("name", ["t.csv", "t.XLSX"])
 def test_what_is_written_reads_back_the_same(tmp_path, name):
     numbers = np.random.default_rng(0).normal(size=len(LABELS)) * 1e-7
     numbers[3] = np.nan
-    write_table(tmp_path / name, [("=名", LABELS), ("x", numbers), ("n", range(-5, 5))])
+    write_table(tmp_path / name, [("=名", LABELS), ("x", numbers), ("n", range(-5, 6))])
     columns = dict(read_table(str(tmp_path / name), DataSettings()).as_columns())
     assert columns["=名"].tolist() == LABELS
     np.testing.assert_array_equal(columns["x"], numbers)
-    assert columns["n"].tolist() == list(range(-5, 5))
+    assert columns["n"].tolist() == list(range(-5, 6))
 
 
 def test_a_csv_file_opens_safely_in_excel(tmp_path):
@@ -31,11 +43,17 @@ def test_a_workbook_holds_no_formula(tmp_path):
     cells = [
         (cell.value, cell.data_type) for cell in load_workbook(tmp_path / "t.xlsx").active["A"]
     ]
-    assert cells[1:] == [("=1+1", "s"), (-1.5, "n"), ("a\ufffd", "s")]
+    assert cells[1:] == [("=1+1", "s"), (-1.5, "n"), ("a_x0007_", "s")]
 
 
 @pytest.mark.parametrize(("name", "rows"), [("t.xlsx", EXCEL_ROWS), ("t.xls", 1)])
 def test_what_cannot_be_written_is_refused_at_once(tmp_path, name, rows):
     with pytest.raises(UserError, match=r"ends in \.csv"):
         write_table(tmp_path / name, [("x", np.zeros(rows))])
+    assert not list(tmp_path.iterdir())
+
+
+def test_text_too_long_for_a_cell_is_refused_and_not_cut(tmp_path):
+    with pytest.raises(UserError, match="row 2 has a longer text"):
+        write_table(tmp_path / "t.xlsx", [("x", ["a" * 40_000])])
     assert not list(tmp_path.iterdir())

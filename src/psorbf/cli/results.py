@@ -4,16 +4,18 @@ from pathlib import Path
 from typing import Any
 
 from psorbf.cli.terminal import print_out, print_table
-from psorbf.output.scores import CLASS_SCORES, REGRESSION_SCORES, format_number, format_score
+from psorbf.output.scores import format_number, format_score, score_name, scores_of
+from psorbf.phrases import capitalised
 
 Report = dict[str, Any]
 
-SPLITS = {"train": "Train", "cv": "Cross-validated", "test": "Test"}
+SPLITS = {"test": "Test", "cv": "Cross-validated", "train": "Train"}  # the most telling first
 
 
 def show_run(report: Report, folder: Path) -> None:
     network, search = report["network"], report["search"]
     best = {name: value for name, value in search["best"].items() if name != "neurons"}
+    _show_scores(report)
     print_out(_rows_line(report))
     if search["restarts"]:
         print_out(
@@ -29,12 +31,27 @@ def show_run(report: Report, folder: Path) -> None:
             f"range {width} ({stability['verdict']}); {search['objective']} from "
             f"{format_number(min(scores))} to {format_number(max(scores))}"
         )
-    print_out(f"Network: {network['kind']}, {network['neurons']:,} neurons")
+    are_many = network["neurons"] > report["data"]["train_rows"]
+    why = " (more than the rows, since each group has a unit on a row)" * are_many
+    print_out(f"Network: {network['kind']}, {network['neurons']:,} neurons{why}")
     for group in network.get("groups", ()):
         basis = _listed(group, "spread", "shape", "ridge")
         print_out(f"  {group['share']:4.0%} by {group['distance']} distance: {basis}")
-    show_metrics({SPLITS[split]: scores for split, scores in report["metrics"].items() if scores})
     _show_folder(report, folder)
+
+
+def _show_scores(report: Report) -> None:
+    by_split = {name: report["metrics"][key] for key, name in SPLITS.items()}
+    by_split = {name: scores for name, scores in by_split.items() if scores}
+    split, scores = next(iter(by_split.items()))
+    names = ["accuracy"] if report["task"] == "classification" else ["r2", "rmse"]
+    said = ", ".join(f"{score_name(name)} {format_score(name, scores[name])}" for name in names)
+    if split == SPLITS["train"]:
+        print_out("No score to publish, as no rows were held out. Set test_size.", style="bold")
+    else:
+        print_out(f"The score to publish: {split.lower()} {said}", style="bold")
+    show_metrics(by_split)
+    print_out("Train is the fit to rows already seen. It flatters, and may well be perfect.")
 
 
 def show_scan(report: Report, folder: Path) -> None:
@@ -55,13 +72,15 @@ def show_scan(report: Report, folder: Path) -> None:
 
 
 def show_metrics(by_split: dict[str, Report]) -> None:
-    columns = CLASS_SCORES if "accuracy" in next(iter(by_split.values())) else REGRESSION_SCORES
+    has_classes = "accuracy" in next(iter(by_split.values()))
+    columns = scores_of("classification" if has_classes else "regression")
     rows = []
     for split, metrics in by_split.items():
         targets = {f"  {name}": scores for name, scores in metrics.get("per_target", {}).items()}
         for label, scores in ({split: metrics} | targets).items():
             rows.append([label, *(format_score(name, scores[name]) for name in columns)])
-    print_table(["", *columns.values()], rows)
+    names = [capitalised(score_name(name)).removesuffix(" accuracy") for name in columns]
+    print_table(["", *names], rows)
     for split, metrics in by_split.items():
         if interval := metrics.get("accuracy_interval"):
             print_out(f"{split} accuracy, 95% interval: {interval[0]:.1%} to {interval[1]:.1%}")

@@ -1,12 +1,22 @@
 """Every setting, with its default and its valid values. `docs/settings.md` explains them."""
 
-from typing import Annotated, Any, Literal
+import re
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StrictInt
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictInt,
+    model_validator,
+)
 
 from psorbf.config.optimizers import OPTIMIZERS
 
 EXAMPLE_PREFIX = "example:"
+MOST_PIXELS, LEAST_EMS = 9000, 18  # across a figure
 
 
 def _not_a_switch(value: Any) -> Any:
@@ -39,6 +49,10 @@ def _as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
+def _as_names(value: Any) -> Any:
+    return re.split(r"\s*[,，]\s*", value) if isinstance(value, str) else value
+
+
 def _fraction_as_name(value: Any) -> Any:
     # A column headed by a wavelength, such as 400.5, can only be a name.
     return str(value) if isinstance(value, float) else value
@@ -65,8 +79,38 @@ class Section(BaseModel):
 
 class Plots(Section):
     enabled: bool = True
+    language: Literal["en", "zh"] = "en"
+    font: Auto | Annotated[tuple[str, ...], BeforeValidator(_as_names)] = "auto"
+    font_size: Annotated[Real, Field(ge=4, le=36)] | Auto = "auto"
+    width_cm: Annotated[Real, Field(ge=4, le=60)] | Auto = "auto"
+    titles: bool = True
     dpi: Annotated[Whole, Field(ge=30, le=1200)] = 150
-    also: Annotated[tuple[Literal["pdf", "svg"], ...], BeforeValidator(_as_list)] = ()
+    also: Annotated[
+        tuple[Literal["pdf", "svg", "tiff", "eps"], ...], BeforeValidator(_as_list)
+    ] = ()
+
+    @property
+    def inches(self) -> float:
+        """By default, as wide as the text on a page of a thesis."""
+        return (15 if self.width_cm == "auto" else self.width_cm) / 2.54
+
+    @property
+    def points(self) -> float:
+        usual = min(8 if self.inches < 4.5 else 9, 72 * self.inches / LEAST_EMS)
+        return usual if self.font_size == "auto" else self.font_size
+
+    @model_validator(mode="after")
+    def _can_be_drawn(self) -> Self:
+        if self.inches * self.dpi > MOST_PIXELS:
+            raise ValueError(
+                f"should be at most {MOST_PIXELS:,} pixels wide (lower width_cm or dpi)"
+            )
+        if self.points > 72 * self.inches / LEAST_EMS:
+            raise ValueError(
+                f"should be at least {LEAST_EMS} times as wide as its type is high "
+                "(lower font_size or raise width_cm)"
+            )
+        return self
 
 
 class Scan(Section):

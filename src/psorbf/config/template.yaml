@@ -34,7 +34,15 @@ seed: 0
 
 out: runs
 jobs: auto  # cores to use
-plots: {enabled: true, dpi: 150, also: []}  # also: [pdf, svg] beside the PNGs
+plots:
+  enabled: true
+  language: en      # zh: figures, tables, the workbook and the description in Chinese
+  font: auto        # or one for Latin letters and one for Chinese: [Times New Roman, SimSun]
+  font_size: auto   # in points, as printed
+  width_cm: auto
+  titles: true
+  dpi: 150
+  also: []          # any of pdf, svg, tiff and eps, beside the PNGs
 
 scan: {points: 30}  # 0 skips the scan
 pso: {inertia: [0.9, 0.4], c1: 1.5, c2: 1.5, max_velocity: 0.2}

@@ -31,6 +31,7 @@ class Restart:
     history: list[float]
     history_evaluations: list[int]
     stopped: str
+    polished: bool = False  # the history's last entry is the polish, and no iteration
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,10 @@ class Tuning:
     @property
     def evaluations(self) -> int:
         return sum(restart.evaluations for restart in self.restarts)
+
+
+class _Polished(Optimum):
+    """A search's outcome after the trainer has refined it."""
 
 
 class _Ledger:
@@ -113,6 +118,7 @@ def tune(trainer: Trainer, prepared: Prepared, scan: Scan | None) -> Tuning:
             history=[ledger.score(error) for error in optimum.history],
             history_evaluations=optimum.history_evaluations,
             stopped=optimum.stopped,
+            polished=isinstance(optimum, _Polished),
         )
         for optimum in optima
     ]
@@ -181,7 +187,7 @@ def _polished(ledger: _Ledger, box: Box, optimum: Optimum) -> Optimum:
     if error < optimum.fun:
         optimum = replace(optimum, x=position, fun=error)
     return replace(
-        optimum,
+        _Polished(**vars(optimum)),
         evaluations=evaluations,
         history=[*optimum.history, optimum.fun],
         history_evaluations=[*optimum.history_evaluations, evaluations],

@@ -13,7 +13,7 @@ from psorbf.config.sources import merged
 from psorbf.errors import UserError
 
 Content = dict[str, Any]
-Stored = Literal["model", "report", "study"]
+Stored = Literal["model", "report", "rows", "study"]
 
 
 def _model_1(model: Content) -> Content:
@@ -31,7 +31,10 @@ def _study_1(manifest: Content) -> Content:
 
 
 def _report_1(report: Content) -> Content:
-    report["config"] = _config_1(report["config"])
+    config = report["config"] = _config_1(report["config"])
+    for restart in report["search"]["restarts"] if report["search"] else ():
+        polishes = config["network"] == "evolved" and config["evolved"]["polish"]
+        restart["polished"] = polishes and restart["stopped"] != "tolerance"
     report["data"]["split"] = "file" if report["data"]["test_sha256"] else "random"
     return report
 
@@ -40,6 +43,7 @@ def _report_1(report: Content) -> Content:
 MIGRATIONS: dict[Stored, list[Callable[[Content], Content]]] = {
     "model": [_model_1],
     "report": [_report_1],
+    "rows": [],
     "study": [_study_1],
 }
 

@@ -5,53 +5,53 @@ from typing import Any
 import numpy as np
 
 from psorbf.arrays import Floats
-from psorbf.data.dataset import Dataset
 from psorbf.experiment.run import Result
 from psorbf.model import Model, label_array
 from psorbf.networks.classes import decode
+from psorbf.output.record import Rows
 
 Columns = list[tuple[str, Any]]
 
 
-def run_predictions(run: Result) -> Columns:
+def run_predictions(run: Result, splits: dict[str, Rows]) -> Columns:
     """A line per data row in file order, followed by those of a separate test file."""
-    parts = [run.train, run.test] if run.test else [run.train]
-    outputs = run.train_outputs
-    if run.test_outputs is not None:
-        outputs = np.vstack([outputs, run.test_outputs])
-    rows = np.concatenate([part.rows for part in parts])
-    order = np.argsort(rows) if len(rows) == len(run.data.rows) else np.arange(len(rows))
-    is_train = order < len(run.train.rows)
-    fold = np.full(len(rows), None)
-    fold[: len(run.train.rows)] = run.prepared.problem.folds.of_row[0] + 1
+    arrays = zip(*(vars(rows).values() for rows in splits.values()), strict=True)
+    rows, model = Rows(*map(np.concatenate, arrays)), run.model
+    count = len(rows.numbers)
+    order = np.argsort(rows.numbers) if count <= len(run.data.rows) else np.arange(count)
+    rows, split = rows.take(order), np.where(order < len(run.train.rows), "train", "test")
+    first = [("row", rows.numbers), ("split", split), ("fold", rows.folds)]
 
-    truth = np.concatenate([_truth(part, parts[-1]) for part in parts])[order]
-    ours = [("row", rows[order]), ("split", np.where(is_train, "train", "test"))]
-    ours += [("fold", fold[order])]
-    predicted = _predicted(run.model, outputs[order])
+    last = _predicted(model, rows.outputs)
+    if labels := (run.test or run.train).schema.classes:
+        truth = label_array(labels)[rows.y, None]
+        called = model.classes.astype(object)[decode(rows.held_out)]
+        last.append(("cv_predicted", np.where(np.isnan(rows.held_out[:, 0]), None, called)))
+    else:
+        truth = rows.y
+        last += _by_target("error", model, rows.errors)
+        last += _by_target("cv_predicted", model, rows.held_out)
     targets = list(zip(run.data.schema.targets, truth.T, strict=True))
-    return ours + _renamed_on_clash(targets, ours + predicted) + predicted
+    return first + _renamed_on_clash(targets, first + last) + last
 
 
 def with_predictions(columns: Columns, model: Model, outputs: Floats) -> Columns:
     ours = _predicted(model, outputs)
-    if model.schema.classes:
-        names = [f"p_{label}" for label in model.schema.classes]
-        ours += zip(names, model.probabilities(outputs).T, strict=True)
     return _renamed_on_clash(columns, ours) + ours
 
 
-def _truth(part: Dataset, with_all_classes: Dataset) -> Any:
-    labels = with_all_classes.schema.classes
-    return label_array(labels)[part.y, None] if labels else part.y
-
-
 def _predicted(model: Model, outputs: Floats) -> Columns:
-    if model.schema.classes:
-        return [("predicted", model.classes[decode(outputs)])]
+    if not model.schema.classes:
+        return _by_target("predicted", model, outputs)
+    names = [f"p_{label}" for label in model.schema.classes]
+    likelihoods = zip(names, model.probabilities(outputs).T, strict=True)
+    return [("predicted", model.classes[decode(outputs)]), *likelihoods]
+
+
+def _by_target(name: str, model: Model, values: Floats) -> Columns:
     targets = model.schema.targets
-    names = [f"predicted_{name}" for name in targets] if len(targets) > 1 else ["predicted"]
-    return list(zip(names, outputs.T, strict=True))
+    names = [f"{name}_{target}" for target in targets] if len(targets) > 1 else [name]
+    return list(zip(names, values.T, strict=True))
 
 
 def _renamed_on_clash(theirs: Columns, ours: Columns) -> Columns:

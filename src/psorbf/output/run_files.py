@@ -5,9 +5,12 @@ from pathlib import Path
 
 from psorbf.config.sources import as_yaml
 from psorbf.experiment.run import Result, Survey
+from psorbf.output.figures.run import run_charts
+from psorbf.output.figures.writing import write_charts
 from psorbf.output.files import write_bytes, write_json
 from psorbf.output.model_file import MODEL_NAME, save_model
 from psorbf.output.predictions import run_predictions
+from psorbf.output.record import PREDICTIONS_NAME, Record, rows_of, save_rows
 from psorbf.output.report import REPORT_NAME, Report, build_report
 from psorbf.output.tables import write_table
 from psorbf.progress import Progress, silent
@@ -22,16 +25,17 @@ def write_run(
     write_bytes(folder / "config.yaml", as_yaml(run.settings).encode())
     if isinstance(run, Result):
         save_model(run.model, folder / MODEL_NAME)
-        write_table(folder / "predictions.csv", run_predictions(run))
-    hints: list[str] = []
-    if run.settings.plots.enabled:
-        from psorbf.output.figures.run import draw_run
+        splits = rows_of(run)
+        save_rows(splits, folder)
+        write_table(folder / PREDICTIONS_NAME, run_predictions(run, splits))
+    report = build_report(run, folder, {"load": load_seconds, **run.seconds})
 
-        progress("Drawing the figures")
-        hints = draw_run(run, folder)
+    # From the folder alone, just as `psorbf plot` will.
+    record = Record(folder, report)
+    report["data"]["notes"] += write_charts(run_charts(record), folder, run.settings.plots)
 
-    seconds = {"load": load_seconds, **run.seconds, "write": time.perf_counter() - started}
-    report = build_report(run, folder, seconds | {"total": sum(seconds.values())})
-    report["data"]["notes"] += hints
+    seconds = report["seconds"]
+    seconds["write"] = time.perf_counter() - started
+    seconds["total"] = sum(seconds.values())
     write_json(folder / REPORT_NAME, report)
     return report

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from psorbf.data.dataset import Task
-from psorbf.phrases import capitalised, phrase
+from psorbf.phrases import phrase
 
 
 @dataclass(frozen=True)
 class Score:
-    task: Task | None  # whose tables of scores show it; None for the objective of a search
+    task: Task | None  # whose short tables show it; None for details, and a search's objectives
     better: Literal["higher", "lower"] | None  # None if it cannot rank models
     style: Literal[".2%", ".4f", ".4g"]
 
@@ -30,6 +30,10 @@ SCORES = {
     "mae": Score("regression", "lower", ".4g"),
     "mbe": Score("regression", None, ".4g"),
     "mape": Score("regression", "lower", ".2%"),
+    "mse": Score(None, "lower", ".4g"),
+    "precision": Score(None, "higher", ".2%"),
+    "recall": Score(None, "higher", ".2%"),
+    "f1": Score(None, "higher", ".4f"),
     "cv_accuracy": Score(None, "higher", ".2%"),
     "cv_rmse": Score(None, "lower", ".4g"),
     "cv_brier": Score(None, "lower", ".4g"),
@@ -55,8 +59,3 @@ def format_score(name: str, value: float | None) -> str:
 
 def format_number(value: Any) -> str:
     return f"{value:.4g}" if isinstance(value, float) else str(value)
-
-
-CLASS_SCORES = {name: capitalised(score_name(name)) for name in scores_of("classification")}
-REGRESSION_SCORES = {name: score_name(name) for name in scores_of("regression")}
-PERCENTAGES = [name for name, score in SCORES.items() if score.is_percentage]

@@ -1,1 +1,1 @@
-"""The figures of a run, and the canvas that they share with those of a study."""
+"""Figures, for runs and studies alike: a `Chart` is drawn on a `Page`, by `write_charts`."""

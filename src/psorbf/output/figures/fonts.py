@@ -1,72 +1,118 @@
-"""Choosing installed fonts that can draw the users' text."""
+"""Choosing installed fonts: the user's first, and then others for the characters that they lack."""
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 
 from matplotlib import font_manager
 from matplotlib.ft2font import FT2Font
 
+from psorbf.config.settings import Plots
+from psorbf.errors import UserError, did_you_mean
+from psorbf.phrases import LANGUAGES, catalogue
+
 BASE_FAMILY = "DejaVu Sans"  # comes with matplotlib, and has the minus sign that SimHei lacks
 FALLBACK_FAMILIES = (
     # Windows
-    "Microsoft YaHei",
-    "SimHei",
-    "DengXian",
-    "SimSun",
-    "Microsoft JhengHei",
-    "Yu Gothic",
-    "Malgun Gothic",
+    *("Microsoft YaHei", "SimHei", "DengXian", "SimSun"),
+    *("Microsoft JhengHei", "Yu Gothic", "Malgun Gothic"),
     # macOS
-    "PingFang SC",
-    "Hiragino Sans GB",
-    "Heiti TC",
-    "Arial Unicode MS",
+    *("PingFang SC", "Hiragino Sans GB", "Heiti TC", "Arial Unicode MS"),
     # Linux. Before matplotlib 3.11, a Noto collection is known by its first face, the JP one.
-    "Noto Sans CJK SC",
-    "Noto Sans SC",
-    "Source Han Sans SC",
-    "Source Han Sans CN",
-    "Noto Sans CJK JP",
-    "WenQuanYi Micro Hei",
-    "WenQuanYi Zen Hei",
-    "Droid Sans Fallback",
+    *("Noto Sans CJK SC", "Noto Sans SC", "Source Han Sans SC", "Source Han Sans CN"),
+    *("Noto Sans CJK JP", "WenQuanYi Micro Hei", "WenQuanYi Zen Hei", "Droid Sans Fallback"),
 )
+# Word shows these fonts under names that matplotlib does not know.
+CHINESE_NAMES = {
+    **{"宋体": "SimSun", "黑体": "SimHei", "楷体": "KaiTi", "仿宋": "FangSong"},
+    **{"微软雅黑": "Microsoft YaHei", "等线": "DengXian"},
+}
+GET_A_FONT = (
+    "For Chinese, Japanese or Korean, add the cjk extra's font: pip install noto-cjk-sans-otc"
+)
+MOST_LISTED = 30
 
 
-def choose_families(characters: set[str]) -> list[str]:
-    """The base family, and only as many others as these characters need."""
-    families, missing = [BASE_FAMILY], undrawable(characters, [BASE_FAMILY])
-    candidates = _candidates()
-    while missing and (family := next(candidates, None)):
-        still_missing = undrawable(missing, [family])
-        if still_missing != missing:
-            families.append(family)
-        missing = still_missing
-    return families
+class Fonts:
+    """Each character is drawn in the first of `families` that has it."""
+
+    def __init__(self, plots: Plots) -> None:
+        names = [] if plots.font == "auto" else plots.font
+        self.families = list(dict.fromkeys([*map(_family_named, names), BASE_FAMILY]))
+        self.were_enough = True
+        language = LANGUAGES.index(plots.language)
+        if not self.cover("".join(texts[language] for texts in catalogue().values())):
+            raise UserError(
+                f"plots.language is {plots.language}, but no font for it was found. Name one in "
+                f"plots.font, after any for Latin letters. {GET_A_FONT}"
+            )
+
+    def cover(self, text: str) -> bool:
+        """Add only as many families as the text needs. False if it cannot be drawn."""
+        missing = {each for each in text if not each.isascii()}
+        for family in self.families:
+            missing = _lacking(family, missing)
+        candidates = _fallbacks()
+        while missing and (family := next(candidates, "")):
+            if (still_missing := _lacking(family, missing)) != missing:
+                self.families.append(family)
+                missing = still_missing
+        self.were_enough &= not missing
+        return not missing
+
+    @property
+    def are_truetype(self) -> bool:
+        """As against fonts with PostScript outlines, which many for Chinese have."""
+        fonts = filter(None, map(_open, self.families))
+        return all((font.get_sfnt_table("maxp") or {}).get("maxPoints") for font in fonts)
 
 
-def undrawable(characters: set[str], families: list[str]) -> set[str]:
-    missing = {character for character in characters if not character.isascii()}
-    for family in families:
-        if missing and (font := _open(family)):
-            missing = {each for each in missing if not font.get_char_index(ord(each))}
-    return missing
+def _family_named(name: str) -> str:
+    wanted = CHINESE_NAMES.get(name, name).casefold()
+    for look_further in (False, True):
+        installed = _installed(look_further)
+        for family in installed:
+            if family.casefold() == wanted and _open(family):
+                return family
+    chinese = [family for family in installed if not _lacking(family, set("中文图"))]
+    latin = [family for family in installed if not _lacking(family, set("Aaé0%"))]
+    raise UserError(
+        f"plots.font: '{name}' is not installed.{did_you_mean(name, installed)} "
+        f"These would serve: {', '.join(latin[:MOST_LISTED])}. "
+        + (f"For Chinese: {', '.join(chinese[:MOST_LISTED])}." if chinese else GET_A_FONT)
+    )
 
 
-def _candidates() -> Iterator[str]:
-    yield from _installed()
-    # Only now the `cjk` extra, whose 19 MB take a while to index.
+def _fallbacks() -> Iterator[str]:
+    for look_further in (False, True):
+        installed = _installed(look_further)
+        yield from (family for family in FALLBACK_FAMILIES if family in installed)
+
+
+def _installed(look_further: bool) -> list[str]:
+    if look_further:
+        _list_new_fonts()
+    families = {font.name for font in font_manager.fontManager.ttflist}
+    # That one has a box for every character.
+    return sorted(family for family in families if not family.startswith("Last Resort"))
+
+
+@cache
+def _list_new_fonts() -> None:
+    """Those installed since matplotlib made its list, and the `cjk` extra. It takes a while."""
+    files = set(font_manager.findSystemFonts())
     with suppress(ImportError):
         from noto_cjk_sans_otc import FONT_PATH
 
-        if all(font.fname != str(FONT_PATH) for font in font_manager.fontManager.ttflist):
-            font_manager.fontManager.addfont(str(FONT_PATH))
-            yield from _installed()
+        files.add(str(FONT_PATH))
+    for file in sorted(files - {font.fname for font in font_manager.fontManager.ttflist}):
+        with suppress(OSError, RuntimeError, ValueError):
+            font_manager.fontManager.addfont(file)
 
 
-def _installed() -> list[str]:
-    names = {font.name for font in font_manager.fontManager.ttflist}
-    return [family for family in FALLBACK_FAMILIES if family in names]
+def _lacking(family: str, characters: set[str]) -> set[str]:
+    font = _open(family) if characters else None
+    return {each for each in characters if not (font and font.get_char_index(ord(each)))}
 
 
 def _open(family: str) -> FT2Font | None:

@@ -1,127 +1,161 @@
-"""The space of one or two features: its axes, a grid over it, and the rows and centres in it."""
+"""The space of a model with one or two features: a grid over it, and rows and centres in it."""
+
+from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.axis import Axis
-from matplotlib.markers import CARETUPBASE
 
-from psorbf.arrays import Floats, Ints
-from psorbf.experiment.run import Result
+from psorbf.arrays import Floats
+from psorbf.data.dataset import Feature
 from psorbf.model import Model
-from psorbf.output.figures.names import Names
-from psorbf.output.figures.panels import Entry
-from psorbf.output.figures.splits import Split, thinned, with_count
-from psorbf.output.figures.style import INK
-from psorbf.output.figures.ticks import name_ticks, padded_range
+from psorbf.output.figures.chart import INK, Entry, headed, padded_range, thinned, with_count
+from psorbf.output.record import Record
+from psorbf.output.tables import Column
+from psorbf.phrases import phrase
 from psorbf.workers import Workers
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
+
+    from psorbf.output.figures.page import Page
 
 MOST_CATEGORIES = 40
 MOST_CENTERS = 200
 MOST_RINGS = 60
 GRID_RESPONSES = 10**7  # about 0.15 s
-CURVE_POINTS, FINEST_SIDE, COARSEST_SIDE = 600, 140, 40
+CURVE_POINTS, FINEST_SIDE, COARSEST_SIDE = 600, 80, 40
 JITTER = 0.3
+CARET_UP = 10  # matplotlib's number for that marker
 
 
 @dataclass(frozen=True)
 class Dimension:
-    feature: int
-    name: str
-    categories: list[str]
+    index: int
+    feature: Feature
     places: Floats  # of the grid along the axis
     values: Floats  # what the network is given at each
 
     def place(self, x: Floats) -> Floats:
         """Where rows lie along the axis. One whose value is missing or unseen is not drawn."""
-        column = x[:, self.feature]
-        if not self.categories:
+        column = x[:, self.index]
+        if not self.feature.categories:
             return column
-        return np.where(column >= 0, jittered(column, self.feature), np.nan)
+        return np.where(column >= 0, jittered(column, self.index), np.nan)
 
-    def label(self, axis: Axis) -> None:
-        axis.set_label_text(self.name)
-        axes = axis.axes
-        (axes.set_xlim if axis is axes.xaxis else axes.set_ylim)(self.places[0], self.places[-1])
-        if self.categories:
-            name_ticks(axis, self.categories)
+    def columns(self, places: Floats) -> list[Column]:
+        name, categories = self.feature.name, self.feature.categories
+        if getattr(self.feature, "is_date", False):
+            return [(name, np.round(places * 86_400_000).astype("datetime64[ms]"))]
+        if not categories:
+            return [(name, places)]
+        words = [None if np.isnan(place) else categories[round(place)] for place in places]
+        return [(name, words), (phrase("figure.place", name=name), places)]
+
+    def label(self, page: Page, axis: Axis) -> None:
+        name = page.name(self.feature.name, phrase("numbered.feature", name=self.index + 1))
+        if getattr(self.feature, "is_date", False):
+            axis.axis_date()
+        if categories := self.feature.categories:
+            page.name_ticks(axis, page.names(categories[:MOST_CATEGORIES], "category"))
+            name = with_count(name, min(len(categories), MOST_CATEGORIES), len(categories))
+        axis.set_label_text(name)
+        (axis.axes.set_xlim if axis is axis.axes.xaxis else axis.axes.set_ylim)(
+            self.places[[0, -1]]
+        )
 
 
-def used_features(model: Model) -> Ints:
-    return np.unique(model.encoder.source)
+@dataclass(frozen=True)
+class Space:
+    run: Record
+    dimensions: list[Dimension]
+
+    def place(self, x: Floats) -> list[Floats]:
+        return [dimension.place(x) for dimension in self.dimensions]
+
+    def outputs_of(self, model: Model) -> Floats:
+        """(points, outputs) along one dimension, or (y points, x points, outputs) over two."""
+        mesh = np.meshgrid(*(dimension.values for dimension in self.dimensions))
+        x = np.full((mesh[0].size, len(model.schema.features)), np.nan)
+        for dimension, values in zip(self.dimensions, mesh, strict=True):
+            x[:, dimension.index] = values.ravel()
+        return model.outputs(x, Workers()).reshape(*mesh[0].shape, -1)
+
+    @cached_property
+    def outputs(self) -> Floats:
+        return self.outputs_of(self.run.model)
+
+    @cached_property
+    def centers(self) -> Floats:
+        """The distinct ones, as rows of features."""
+        train, model = self.run.splits["train"], self.run.model
+        if (rows := self.run.report["network"]["center_rows"]) is not None:
+            return train.x[np.isin(train.numbers, rows)]
+        encoder = model.encoder
+        scaled = np.vstack([group.centers for group in model.network.groups])
+        inputs = encoder.scaler.undo(np.unique(scaled, axis=0))
+        x = np.empty((len(inputs), len(model.schema.features)))
+        for each in self.dimensions:
+            own = encoder.source == each.index
+            nearest = encoder.category[own][inputs[:, own].argmax(axis=1)]
+            x[:, each.index] = nearest if each.feature.categories else inputs[:, own][:, 0]
+        return x
+
+    @property
+    def center_places(self) -> list[Floats]:
+        return self.place(self.centers[thinned(len(self.centers), MOST_CENTERS)])
+
+    def columns(self, places: list[Floats]) -> list[Column]:
+        pairs = zip(self.dimensions, places, strict=True)
+        return [column for dimension, each in pairs for column in dimension.columns(each.ravel())]
+
+    def sheet(self, *outputs: Column) -> list[Column]:
+        """A row for each point of the grid, and beside them the centres."""
+        mesh = np.meshgrid(*(dimension.places for dimension in self.dimensions))
+        grid = headed(phrase("figure.network"), *self.columns(list(mesh)), *outputs)
+        return grid + headed(phrase("figure.centers"), *self.columns(self.center_places))
+
+    def frame(self, page: Page, axes: Axes) -> Entry:
+        """Label the axes, and mark the centres in a way that covers no data."""
+        x, *y = self.center_places
+        (marks,) = axes.plot(x, y[0] if y else 0 * x, "o", c=INK, zorder=4, scaley=False)
+        if not y:
+            marks.set(marker=CARET_UP, markersize=5, transform=axes.get_xaxis_transform())
+        elif len(x) <= MOST_RINGS:
+            marks.set(fillstyle="none", markersize=7, markeredgewidth=0.7)
+        else:
+            marks.set(marker="+", markersize=4, markeredgewidth=0.5)
+        # The y axis first, as its names decide the room for those of the x axis.
+        for dimension, axis in [*zip(self.dimensions, (axes.xaxis, axes.yaxis), strict=False)][
+            ::-1
+        ]:
+            dimension.label(page, axis)
+        return marks, with_count(phrase("figure.centers"), len(x), len(self.centers))
 
 
-def dimensions(model: Model, splits: list[Split], names: Names) -> list[Dimension]:
-    """One for each feature that the network uses, or none if it uses more than two."""
-    features = used_features(model)
-    if len(features) > 2:
-        return []
-    affordable = np.sqrt(GRID_RESPONSES / model.network.neurons)
-    side = int(np.clip(affordable, COARSEST_SIDE, FINEST_SIDE))
-    points = CURVE_POINTS if len(features) == 1 else side
-    return [_dimension(feature, splits, names, points) for feature in features]
+def space_of(run: Record) -> Space | None:
+    used = np.unique(run.model.encoder.source)
+    if len(used) > 2:
+        return None
+    side = np.clip(np.sqrt(GRID_RESPONSES / run.model.network.neurons), COARSEST_SIDE, FINEST_SIDE)
+    points = CURVE_POINTS if len(used) == 1 else int(side)
+    return Space(run, [dimension_of(run, index, points) for index in used])
 
 
-def _dimension(feature: int, splits: list[Split], names: Names, points: int) -> Dimension:
-    name, categories = names.feature(feature), names.categories(feature)
-    if not categories:
-        column = np.concatenate([split.data.x[:, feature] for split in splits])
+def dimension_of(run: Record, index: int, points: int) -> Dimension:
+    feature = run.model.schema.features[index]
+    if not feature.categories:
+        column = np.concatenate([rows.x[:, index] for rows in run.splits.values()])
         places = np.linspace(*padded_range(column, 0.04), points)
-        return Dimension(feature, name, [], places, places)
-    shown = categories[:MOST_CATEGORIES]
+        return Dimension(index, feature, places, places)
     # A point at each edge of a category's band makes the outputs flat across the band.
-    codes = np.arange(len(shown), dtype=float).repeat(2)
-    places = codes + np.resize([-0.499, 0.499], len(codes))
-    name = with_count(name, len(shown), len(categories), "categories")
-    return Dimension(feature, name, shown, places, codes)
+    codes = np.arange(min(len(feature.categories), MOST_CATEGORIES), dtype=float).repeat(2)
+    return Dimension(index, feature, codes + np.resize([-0.499, 0.499], len(codes)), codes)
 
 
 def jittered(codes: Floats, seed: int) -> Floats:
     """Spread across their bands, each row always alike. Two axes need different seeds."""
     return codes + np.random.default_rng(seed).uniform(-JITTER, JITTER, len(codes))
-
-
-def grid_outputs(model: Model, space: list[Dimension]) -> Floats:
-    """(points, outputs) along one dimension, or (y points, x points, outputs) over two."""
-    mesh = np.meshgrid(*(dimension.values for dimension in space))
-    x = np.full((mesh[0].size, len(model.schema.features)), np.nan)
-    for dimension, values in zip(space, mesh, strict=True):
-        x[:, dimension.feature] = values.ravel()
-    return outputs_at(model, x).reshape(*mesh[0].shape, -1)
-
-
-def outputs_at(model: Model, x: Floats) -> Floats:
-    return model.outputs(x, Workers())
-
-
-def center_places(run: Result, space: list[Dimension]) -> list[Floats]:
-    """The distinct centres' places along each dimension."""
-    if run.fitted.center_rows is not None:
-        rows = np.unique(run.fitted.center_rows)
-        return [dimension.place(run.train.x)[rows] for dimension in space]
-    encoder = run.model.encoder
-    scaled = np.vstack([group.centers for group in run.model.network.groups])
-    inputs = encoder.scaler.undo(np.unique(scaled, axis=0))
-    x = np.empty((len(inputs), len(run.model.schema.features)))
-    for dimension in space:
-        own = encoder.source == dimension.feature
-        nearest_category = encoder.category[own][inputs[:, own].argmax(axis=1)]
-        x[:, dimension.feature] = nearest_category if dimension.categories else inputs[:, own][:, 0]
-    return [dimension.place(x) for dimension in space]
-
-
-def draw_centers(axes: Axes, run: Result, space: list[Dimension]) -> Entry:
-    """Rings or fine crosses in a plane, and wedges under a line: none covers the data."""
-    places = center_places(run, space)
-    count = len(places[0])
-    shown = thinned(count, MOST_CENTERS)
-    (marks,) = axes.plot(places[0][shown], np.zeros(len(shown)), "o", scalex=False, scaley=False)
-    if len(space) == 1:
-        marks.set(marker=CARETUPBASE, markersize=7, transform=axes.get_xaxis_transform())
-    elif count <= MOST_RINGS:
-        marks.set(ydata=places[1], fillstyle="none", markersize=8, markeredgewidth=0.9)
-    else:
-        marks.set(ydata=places[1][shown], marker="+", markersize=5, markeredgewidth=0.6)
-    marks.set(color=INK, zorder=4)
-    return marks, with_count("Centres", len(shown), count, "shown")

@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from psorbf.config.settings import Plots
+from psorbf.output.figures.writing import write_charts
 from psorbf.output.files import write_bytes, write_json
 from psorbf.output.report import REPORT_NAME, Report
 from psorbf.output.tables import write_table
 from psorbf.study.analysis.grouping import Study
 from psorbf.study.axes import as_typed
 from psorbf.study.execution.task import Failure
+from psorbf.study.reporting.figures import study_charts
 from psorbf.study.reporting.latex import as_latex
 from psorbf.study.reporting.summary import study_report
 from psorbf.study.reporting.tables import Row, text_tables
@@ -38,10 +40,8 @@ def write_study(
             _write_rows(folder / name, rows, study.keys)
     if study.groups:
         write_bytes(folder / "summary.tex", as_latex(text_tables(report)).encode())
-    if study.groups and plots and plots.enabled:
-        from psorbf.study.reporting.figures import draw_study
-
-        report["notes"] += draw_study(study, folder, plots)
+    if study.groups and plots:
+        report["notes"] += write_charts(study_charts(study), folder, plots)
     write_json(folder / REPORT_NAME, report)
     return report
 

@@ -1,0 +1,201 @@
+"""How well classes were predicted: confusion_matrix.png, predictions.png and roc.png."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from psorbf.arrays import Floats, Ints
+from psorbf.experiment.metrics import auc, roc_curve
+from psorbf.networks.classes import decode
+from psorbf.output.figures.chart import (
+    GREY,
+    INK,
+    PALE,
+    PALETTE,
+    Chart,
+    Entry,
+    headed,
+    line_look,
+    point_look,
+    thinned,
+)
+from psorbf.output.figures.splits import splits_of
+from psorbf.output.record import Record
+from psorbf.output.tables import Column
+from psorbf.phrases import phrase
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from psorbf.output.figures.page import Page
+
+DARK = 55  # per cent of shade that needs white writing
+DIGIT = 0.66  # ems
+MOST_LINES = 30  # of classes, down an axis
+WORST_NAMED = 5  # curves, when there are more classes than colours
+CURVE_POINTS = 500
+
+
+def confusion(run: Record) -> Chart:
+    splits = splits_of(run)
+    classes = splits[-1].classes
+    matrices = [np.array(split.metrics["confusion_matrix"]) for split in splits]
+
+    def draw(page: Page) -> None:
+        names = page.names(classes, "class", share=0.3 if len(classes) < 8 else 0.22)
+        margin = 3 + page.widest([*names[:MOST_LINES], phrase("confusion_matrix.precision")])
+        least = margin + 3.8 * (len(names) + 1)
+        lines = min(len(names), MOST_LINES) * 1.1
+        all_axes = page.panels(len(splits), 0.6, least=max(least, 22), lines=lines)
+        for axes, split, matrix in zip(all_axes, splits, matrices, strict=True):
+            _draw_matrix(page, axes, matrix, names[: len(matrix)], page.panel_width - margin)
+            axes.set(xlabel=phrase("classes.predicted"), ylabel=phrase("classes.true"))
+            page.title(axes, split.scores("accuracy"), split.name)
+
+    counts = np.vstack([np.pad(each, [(0, 0), (0, len(classes) - len(each))]) for each in matrices])
+    recall, precision = np.hstack([_recall_and_precision(matrix) for matrix in matrices])
+    sheet: list[Column] = [
+        (phrase("figure.split"), [split.name for split in splits for _ in split.classes]),
+        (phrase("classes.true"), [name for split in splits for name in split.classes]),
+        *headed(phrase("figure.predicted"), *zip(classes, counts.T, strict=True)),
+        (phrase("figure.percent", text=phrase("confusion_matrix.recall")), recall),
+        (phrase("figure.percent", text=phrase("confusion_matrix.precision")), precision),
+    ]
+    return Chart(sheet, draw)
+
+
+def _recall_and_precision(matrix: Ints) -> Floats:
+    return 100 * np.diag(matrix) / [matrix.sum(axis=1), matrix.sum(axis=0)]
+
+
+def _draw_matrix(page: Page, axes: Axes, matrix: Ints, names: list[str], width: float) -> None:
+    """As much as fits in type of the full size: shades, then counts, then recall and precision."""
+    count = len(matrix)
+    # Cells are shaded by their share of the row, so that small classes show as well as large ones.
+    shades = 100 * matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1)
+    digits = (width / (count + 1) - 0.1) / DIGIT
+    has_counts = digits >= len(str(matrix.max())) and count <= MOST_LINES
+    has_margins = has_counts and digits >= 3
+    cells = {cell: str(rows) for cell, rows in np.ndenumerate(matrix) if rows or has_margins}
+    across = down = names
+    if has_margins:
+        recall, precision = _recall_and_precision(matrix)
+        shares = {(n, count): recall[n] for n in range(count)}
+        shares |= {(count, n): precision[n] for n in range(count)}
+        shares[count, count] = 100 * np.trace(matrix) / matrix.sum()
+        cells |= {cell: _percent(share, digits) for cell, share in shares.items()}
+        shades = np.pad(shades, (0, 1), constant_values=np.nan)
+        words = [phrase("confusion_matrix.recall"), phrase("confusion_matrix.precision")]
+        words = words if digits >= 5 else [phrase("figure.percent", text=word) for word in words]
+        across, down = [*names, words[0]], [*names, words[1]]
+
+    edges = np.arange(len(shades) + 1) - 0.5
+    mesh = axes.pcolormesh(edges, edges, shades, cmap="Blues", vmin=0, vmax=100)
+    axes.set(facecolor=PALE, ylim=(edges[-1], edges[0]))
+    if has_counts:
+        mesh.set(edgecolor="white", linewidth=0.6)
+        axes.spines[:].set_visible(False)
+        axes.tick_params(length=0)
+        for (y, x), text in cells.items():
+            ink = "white" if shades[y, x] > DARK else GREY if text == "0" else INK
+            axes.text(x, y, text, color=ink, ha="center", va="center_baseline", in_layout=False)
+    else:
+        mesh.set_rasterized(count > MOST_LINES)
+        page.figure.colorbar(mesh, label=phrase("confusion_matrix.share"))
+    page.name_ticks(axes.yaxis, down)
+    page.name_ticks(axes.xaxis, across)
+
+
+def _percent(share: float, digits: float) -> str:
+    if np.isnan(share):
+        return "–"
+    return f"{share:.0f}" if digits < 5 else "100%" if share == 100 else f"{share:.1f}%"
+
+
+def predictions(run: Record) -> Chart:
+    splits = splits_of(run)
+    classes = splits[-1].classes
+    rows = [s.rows.take(np.argsort(s.rows.y, kind="stable")[s.places]) for s in splits]
+
+    def draw(page: Page) -> None:
+        names = page.names(classes, "class")
+        all_axes = page.panels(len(splits), 0.2, least=np.inf, lines=min(len(names), MOST_LINES))
+        for axes, split, shown in zip(all_axes, splits, rows, strict=True):
+            x, predicted = split.places + 1, decode(shown.outputs)
+            right = predicted == shown.y
+            (steps,) = axes.step(x, shown.y, where="mid", color=INK, linewidth=0.7, zorder=3)
+            axes.plot(x[right], predicted[right], **point_look(0, len(x)), fillstyle="none")
+            axes.plot(x[~right], predicted[~right], **point_look(1, len(x)))
+            axes.set(xlabel=split.counted(phrase("predictions.by_class")), xmargin=0.015)
+            axes.set(ylabel=phrase("classes.class"), ylim=(-0.6, len(names) - 0.4))
+            axes.grid(axis="y")
+            page.whole_ticks(axes.xaxis)
+            page.name_ticks(axes.yaxis, names)
+            page.title(axes, split.scores("accuracy"), split.name)
+        hit = point_look(0) | {"fillstyle": "none"}, phrase("predictions.right")
+        miss = point_look(1), phrase("predictions.wrong")
+        page.legend([(steps, phrase("classes.true")), hit, miss])
+
+    sheet: list[Column] = []
+    for split, shown in zip(splits, rows, strict=True):
+        sheet += headed(
+            split.name,
+            (phrase("predictions.sample"), split.places + 1),
+            (phrase("predictions.row"), shown.numbers),
+            (phrase("classes.true"), run.labels[shown.y]),
+            (phrase("classes.predicted"), run.labels[decode(shown.outputs)]),
+        )
+    return Chart(sheet, draw)
+
+
+def roc(run: Record) -> Chart | None:
+    """Each class against the rest, on the test rows if they allow it."""
+    usable = [split for split in splits_of(run) if split.metrics["auc"] is not None]
+    if not usable:
+        return None
+    split = usable[-1]
+    truth, likelihoods = split.rows.y, run.model.probabilities(run.splits[split.key].outputs)
+    present = [index for index in np.unique(truth) if index < likelihoods.shape[1]]
+    if len(split.classes) == 2:
+        present = [1]  # the other curve is its mirror image
+    curves = {n: _corners(*roc_curve(truth == n, likelihoods[:, n])) for n in present}
+    areas = {n: auc(truth == n, likelihoods[:, n]) for n in present}
+    named = present
+    if len(present) > len(PALETTE):
+        named = sorted(present, key=areas.__getitem__)[:WORST_NAMED]
+    rates = phrase("roc.false_rate"), phrase("roc.true_rate")
+
+    def draw(page: Page) -> None:
+        (axes,) = page.panels(1, 0.9)
+        names = legend_names(page, split.classes)
+        entries: list[Entry] = []
+        for place, n in enumerate(named):
+            (line,) = axes.plot(*curves[n], zorder=3, **line_look(place))
+            entries.append((line, f"{names[n]} (AUC {areas[n]:.3f})"))
+        if others := [axes.plot(*curves[n], c="#bbb", lw=0.6) for n in present if n not in named]:
+            entries.append((others[0][0], phrase("roc.others", count=len(others))))
+        chance = axes.axline((0, 0), (1, 1), color=GREY, linewidth=0.5)
+        page.legend([*entries, (chance, phrase("roc.chance"))], beside=True)
+        axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xlabel=rates[0], ylabel=rates[1])
+        title = "roc.two" if len(names) == 2 else "roc.several"
+        page.title(axes, phrase(title, score=split.scores("auc")), split.name)
+
+    sheet: list[Column] = []
+    for n, curve in curves.items():
+        sheet += headed(split.classes[n], *zip(rates, curve, strict=True), ("AUC", [areas[n]]))
+    return Chart(sheet, draw)
+
+
+def _corners(x: Floats, y: Floats) -> Floats:
+    """The points where a curve turns, or some hundreds of them, between its two ends."""
+    is_straight = (x[:-2] == x[2:]) | (y[:-2] == y[2:])
+    turns = 1 + np.flatnonzero(~is_straight)
+    return np.array([x, y])[:, [0, *turns[thinned(len(turns), CURVE_POINTS)], -1]]
+
+
+def legend_names(page: Page, classes: list[str]) -> list[str]:
+    """A bare number would not say what it is."""
+    names = page.names(classes, "class")
+    return [phrase("numbered.class", name=name) if name.isdigit() else name for name in names]

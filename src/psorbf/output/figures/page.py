@@ -1,0 +1,252 @@
+"""A figure of the width and type size asked, whose height grows with what is put on it.
+
+Lengths are in ems, the size of the type, so one rule holds at every width and size.
+"""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.lines import Line2D
+from matplotlib.text import Text
+from matplotlib.textpath import text_to_path
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
+
+from psorbf.config.settings import Plots
+from psorbf.output.figures.chart import Entry, labelled, number
+from psorbf.output.figures.fonts import Fonts
+from psorbf.phrases import phrase
+
+LINE = 1.25  # from one line of text to the next
+MARGINS = 5.0  # a panel's ticks, label and title, across or down
+LOWEST_PANEL, HIGHEST_PANEL = 7.0, 24.0
+LONGEST_NAME = 18.0
+LEGEND_KEY = 3.9  # its handle, and the gaps around it
+MOST_NAMED_TICKS = 60
+# A line may break after a space, a hyphen or a Chinese character, and within a very long word.
+WORD = re.compile(r"[（(]?(?:[\u2e80-\ud7ff]|[^\s\u2e80-\ud7ff（，：_-]{1,16}|.)[，：）_-]*\s*")
+
+
+class Page:
+    """Draw on the axes of `panels` as usual, and pass users' text through `name` or `names`."""
+
+    def __init__(self, plots: Plots, fonts: Fonts) -> None:
+        self.plots, self.fonts = plots, fonts
+        self.width = plots.inches * 72 / plots.points
+        self.figure = Figure(figsize=(plots.inches, 0), dpi=plots.dpi, layout="constrained")
+        self.panel_width, self.panel_height = self.width, 0.0
+        self._panels: list[Axes] = []
+        self._rows = 1
+
+    def panels(
+        self,
+        count: int = 1,
+        aspect: float = 0.55,
+        *,
+        least: float = 22,
+        lines: float = 0,
+        lead: bool = False,
+    ) -> list[Axes]:
+        """Axes in reading order, as many abreast as can be `least` wide. Call it once.
+
+        Each is `aspect` times as high as wide, or as high as `lines` of text if that is more.
+        With `lead`, the first has a row to itself.
+        """
+        across = max(min(int(self.width / least), count - lead), 1)
+        self._rows = lead + math.ceil((count - lead) / across)
+        self.panel_width = self.width / across
+        height = np.clip(aspect * (self.panel_width - MARGINS), LOWEST_PANEL, HIGHEST_PANEL)
+        self.panel_height = max(float(height), LINE * lines)
+        self._grow(self._rows * (self.panel_height + MARGINS - 1.5 * (not self.plots.titles)))
+        grid = self.figure.add_gridspec(self._rows, across)
+        places = [grid[0, :]] * lead + [grid[lead * across + n] for n in range(count - lead)]
+        self._panels = [self.figure.add_subplot(place) for place in places]
+        return self._panels
+
+    def title(self, axes: Axes, text: str = "", subject: str = "") -> None:
+        """Call it after labelling the x axis. Without titles, the `subject` that tells one panel
+        from the others stands below it, as (a), (b) and so on."""
+        if self.plots.titles:
+            axes.set_title(labelled(subject, text) if text else subject)
+        elif subject and len(self._panels) > 1:
+            letter = chr(ord("a") + self._panels.index(axes) % 26)
+            axes.set_xlabel(f"{axes.get_xlabel()}\n({letter}) {subject}".lstrip())
+
+    def legend(self, entries: Sequence[Entry], *, beside: bool = False) -> None:
+        """Below the panels, or `beside` them if there is room. An entry's artist may be a look."""
+        keys = [Line2D([], [], **key) if isinstance(key, dict) else key for key, _ in entries]
+        labels = [self.wrapped(label, self.width - LEGEND_KEY) for _, label in entries]
+        widths = [self.measure(label) + LEGEND_KEY for label in labels]
+        place: Any = "outside lower center"
+        if beside and self.width - max(widths) > 26 and 1.4 * len(labels) < self.panel_height:
+            place = "outside right center"
+            self.figure.legend(keys, labels, loc=place)
+            return
+        columns = next(
+            count
+            for count in range(len(labels), 0, -1)
+            if count == 1 or sum(map(max, np.array_split(widths, count))) <= self.width
+        )
+        self.figure.legend(keys, labels, loc=place, ncols=columns)
+        lines = math.ceil(len(labels) / columns) + "".join(labels).count("\n")
+        self._grow(0.5 + 1.4 * lines)
+
+    def name(self, text: str, fallback: str, room: float = LONGEST_NAME) -> str:
+        """The text on one line and no wider than `room`, or `fallback` if no font can draw it."""
+        text = "".join(filter(str.isprintable, " ".join(text.split())))
+        if not text or not self.fonts.cover(text):
+            return fallback
+        # It loses its middle, since names of a series differ at the end, which also has the unit.
+        short, kept = text, min(len(text), round(3 * room))
+        while len(short) > room and (width := self.measure(short)) > room:
+            kept = min(kept - 1, int(kept * room / width) + 1)
+            short = f"{text[: kept - kept // 2].rstrip()}…{text[len(text) - kept // 2 :]}"
+        return short
+
+    def names(
+        self, texts: Iterable[str], kind: str, numbers: Iterable[int] = (), share: float = 0.36
+    ) -> list[str]:
+        """Distinct, and within `share` of the width. `kind` is a phrase in `numbered`."""
+        texts, room = list(texts), min(LONGEST_NAME, share * self.width)
+        numbers = list(numbers) or range(1, len(texts) + 1)
+        labels = [
+            self.name(text, phrase(f"numbered.{kind}", name=n), room)
+            for text, n in zip(texts, numbers, strict=True)
+        ]
+        uses = Counter(labels)
+        return [
+            f"{self.name(label, '', room - 2)} ({n})" if uses[label] > 1 else label
+            for label, n in zip(labels, numbers, strict=True)
+        ]
+
+    def name_ticks(self, axis: Axis, names: Sequence[str]) -> None:
+        """Name the places 0, 1, 2..., folded or slanted where they must be."""
+        step = math.ceil(len(names) / MOST_NAMED_TICKS)
+        axis.set_ticks(range(0, len(names), step), names[::step])
+        if axis is axis.axes.yaxis:
+            return
+        share = self._rows / len(self._panels)  # of the growth, with the panels abreast
+        beside = self.widest(label.get_text() for label in axis.axes.get_yticklabels())
+        spacing = (self.panel_width - beside - MARGINS) / (len(names) + 0.5)
+        folded = [self.wrapped(name, spacing) for name in names[::step]]
+        if spacing > 4 and self.widest(folded) <= spacing:
+            axis.set_ticklabels(folded)
+            self._grow(LINE * max(name.count("\n") for name in folded) * share)
+        elif (longest := self.widest(names[::step])) > max(spacing, 1.5):
+            is_upright = spacing < 2.5
+            for label in axis.get_ticklabels():
+                label.set(rotation=90 if is_upright else 45, rotation_mode="anchor", ha="right")
+                label.set(va="center" if is_upright else "top")
+            self._grow(longest * (1 if is_upright else 0.7) * share)
+
+    def whole_ticks(self, axis: Axis) -> None:
+        axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5], min_n_ticks=1))
+
+    def log_axis(self, axis: Axis) -> None:
+        """Make `axes.xaxis` or `axes.yaxis` logarithmic. Call it after plotting."""
+        (axis.axes.set_xscale if axis is axis.axes.xaxis else axis.axes.set_yscale)("log")
+        low, high = (axis.axes.get_xlim if axis is axis.axes.xaxis else axis.axes.get_ylim)()
+        is_wide = high > 300 * low
+        decades = LogLocator(subs=[1] if is_wide else [1, 2, 5], numticks=9)
+        axis.set_major_locator(decades if high > 8 * low else MaxNLocator(5))
+        axis.set_minor_locator(NullLocator())
+        style = ".0e" if is_wide and (low < 1e-4 or high > 1e5) else ".6g"
+        axis.set_major_formatter(lambda tick, _: number(tick, style))
+
+    def score_axis(self, axis: Axis, is_percentage: bool = False) -> None:
+        """Call it after plotting. Errors that span decades get a logarithmic axis."""
+        low, high = axis.get_data_interval()
+        if not is_percentage and low >= 0 and high > 30 * axis.get_minpos():
+            self.log_axis(axis)
+        elif math.isfinite(high - low):
+            # A hundredth of the score at least, so that a trifling gain looks trifling.
+            pad = max(0.06 * (high - low), 0.005 * abs(high)) or 0.5
+            ceiling = max(high, 100) + 0.06 * max(high - low, 1) if is_percentage else math.inf
+            limit = axis.axes.set_xlim if axis is axis.axes.xaxis else axis.axes.set_ylim
+            limit(low - pad, min(high + pad, ceiling))
+        axis.grid(True)
+
+    def measure(self, text: str) -> float:
+        font = FontProperties(family=self.fonts.families, size=1)
+        return max(
+            text_to_path.get_text_width_height_descent(line, font, ismath=False)[0]
+            for line in text.split("\n")
+        )
+
+    def widest(self, texts: Iterable[str]) -> float:
+        return max(map(self.measure, set(texts)), default=0)
+
+    def lay_out(self) -> None:
+        """Place the panels, and again for as long as that makes text wrap or ticks give way."""
+        for text in self.figure.findobj(Text):  # names may have added families since it was made
+            text.set_fontfamily(self.fonts.families)
+        engine: Any = self.figure.get_layout_engine()
+        self.figure.set_layout_engine(None)  # or saving would do it all again, for each format
+        for _ in range(4):
+            engine.execute(self.figure)
+            all_axes = self.figure.axes
+            axes_changed = [self._uncrowd(axis) for a in all_axes for axis in (a.xaxis, a.yaxis)]
+            new_lines = [self._wrap_labels(axes) for axes in all_axes]
+            if not any(axes_changed + new_lines):
+                return
+            self._grow(LINE * max(new_lines) * self._rows)
+
+    def _wrap_labels(self, axes: Axes) -> int:
+        """Returns the lines that this adds."""
+        width, height = axes.bbox.size / self._em_pixels
+        added = 0
+        for label, room in (
+            (axes.title, width + 0.5),
+            (axes.xaxis.label, width + 0.5),
+            (axes.yaxis.label, height + 0.5),
+        ):
+            before = label.get_text()
+            label.set_text(self.wrapped(before, room))
+            added += label.get_text().count("\n") - before.count("\n")
+        return added
+
+    def wrapped(self, text: str, room: float) -> str:
+        if len(text) <= room or self.measure(text) <= room:
+            return text
+        lines = []
+        for paragraph in text.split("\n"):
+            lines.append("")
+            for word in WORD.findall(paragraph):
+                if lines[-1] and self.measure(lines[-1] + word.rstrip()) > room:
+                    lines.append("")
+                lines[-1] += word
+        return "\n".join(line.rstrip() for line in lines)
+
+    def _uncrowd(self, axis: Axis) -> bool:
+        """Drop ticks whose labels would touch, and move a power of ten into the axis's label."""
+        low, high = sorted(axis.get_view_interval())
+        ticks = zip(axis.get_ticklocs(), axis.get_ticklabels(), strict=False)
+        shown = {place: label for place, label in ticks if low <= place <= high}
+        if len(shown) < 2 or not axis.get_visible():
+            return False
+        places, texts = np.array(list(shown)), [label.get_text() for label in shown.values()]
+        is_x, slant = axis is axis.axes.xaxis, shown[places[0]].get_rotation()
+        pixels = axis.axes.transData.transform(np.column_stack([places, places]))[:, 1 - is_x]
+        need = 1.7 if slant == 45 else self.widest(texts) + 0.4 if is_x and not slant else 1.15
+        step = math.ceil(need * self._em_pixels / np.abs(np.diff(pixels)).min())
+        if power := axis.get_major_formatter().get_offset():
+            label, below, subject = axis.get_label_text().partition("\n(")
+            power = number(float(power.replace("−", "-")), ".0e")
+            axis.set_label_text(f"{label} (×{power}){below}{subject}")
+        if power or step > 1:
+            axis.set_ticks(places[::step], texts[::step])
+        return bool(power) or step > 1
+
+    @property
+    def _em_pixels(self) -> float:
+        return self.plots.points / 72 * self.plots.dpi
+
+    def _grow(self, ems: float) -> None:
+        self.figure.set_figheight(self.figure.get_figheight() + ems * self.plots.points / 72)

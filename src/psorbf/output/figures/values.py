@@ -1,0 +1,215 @@
+"""How well numbers were predicted: predictions.png, errors.png and fit.png."""
+
+from __future__ import annotations
+
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from psorbf.arrays import Floats
+from psorbf.output.figures.chart import (
+    BLUE,
+    GREY,
+    INK,
+    RED,
+    Chart,
+    Entry,
+    headed,
+    labelled,
+    padded_range,
+    point_look,
+    with_count,
+)
+from psorbf.output.figures.space import Space, space_of
+from psorbf.output.figures.splits import Split, points_in, splits_of
+from psorbf.output.record import Record
+from psorbf.output.tables import Column
+from psorbf.phrases import phrase
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from psorbf.output.figures.page import Page
+
+MOST_TARGETS = 12
+MARKERS_PER_EM = 4  # denser rows are points on a plain line
+MOST_BINS = 40
+GUIDE: dict[str, Any] = {"color": INK, "linestyle": "--", "linewidth": 0.7, "zorder": 3}
+
+
+def predictions(run: Record) -> Chart:
+    """Each split's rows in their own order, so that a series looks like one."""
+    splits, targets = splits_of(run), _targets(run)
+
+    def draw(page: Page) -> None:
+        least = np.inf if len(targets) == 1 else 22
+        all_axes = page.panels(len(targets) * len(splits), 0.3, least=least)
+        subjects = product(enumerate(_names(page, targets)), splits)
+        for axes, ((target, name), split) in zip(all_axes, subjects, strict=True):
+            x, shown = split.places + 1, split.shown
+            true = {"color": INK, "linewidth": 0.7, "marker": "o", "markersize": 2.5, "mew": 0}
+            guess = {"color": RED, "linewidth": 0.7, "marker": "^", "linestyle": "--", "mew": 0.6}
+            if max(len(each.places) for each in splits) > MARKERS_PER_EM * page.panel_width:
+                true |= {"color": GREY, "linewidth": 0.5, "marker": ""}
+                guess = point_look(1, 2 * len(x))
+            axes.plot(x, shown.y[:, target], **true)
+            axes.plot(x, shown.outputs[:, target], **guess, fillstyle="none")
+            axes.set(xlabel=split.counted(phrase("predictions.sample")), ylabel=name, xmargin=0.015)
+            page.whole_ticks(axes.xaxis)
+            page.title(axes, split.scores("rmse", "r2", target=target), split.name)
+        guess |= {"fillstyle": "none", "ms": 4, "mew": 0.6}
+        entries = [(true, phrase("figure.true")), (guess, phrase("figure.predicted"))]
+        page.legend(entries + _targets_left_out(run))
+
+    sheet: list[Column] = []
+    for split in splits:
+        sheet += headed(
+            split.name, *_row_columns(split), *_columns(split, targets, "true", "predicted")
+        )
+    return Chart(sheet, draw)
+
+
+def errors(run: Record) -> Chart:
+    """The error of each test row, or else of each training row, and a histogram of them all."""
+    split, targets = splits_of(run)[-1], _targets(run)
+    bins = int(np.clip(np.sqrt(len(split.rows.y)), 5, MOST_BINS))
+    histograms = [
+        np.histogram(each, bins, padded_range(each, 0.01))
+        for each in split.rows.errors.T[: len(targets)]
+    ]
+
+    def draw(page: Page) -> None:
+        all_axes = page.panels(2 * len(targets), 0.6 if len(targets) == 1 else 0.4)
+        for target, name in enumerate(_names(page, targets)):
+            by_row, spread = all_axes[2 * target : 2 * target + 2]
+            x, (counts, edges) = split.places + 1, histograms[target]
+            if len(x) <= MARKERS_PER_EM * page.panel_width:
+                by_row.vlines(x, 0, split.shown.errors[:, target], color=BLUE, linewidth=0.5)
+            by_row.plot(x, split.shown.errors[:, target], **point_look(0, 3 * len(x)))
+            by_row.axhline(0, **GUIDE)
+            by_row.set(xlabel=split.counted(phrase("predictions.sample")))
+            by_row.set(ylabel=phrase("figure.error"))
+            spread.bar(_middles(edges), counts, 0.9 * np.diff(edges), color=BLUE)
+            spread.axvline(0, **GUIDE)
+            spread.set(xlabel=phrase("errors.defined"), ylabel=phrase("errors.count"))
+            page.whole_ticks(by_row.xaxis)
+            page.whole_ticks(spread.yaxis)
+            for axes, score in ((by_row, "mae"), (spread, "mbe")):
+                scores = f"{split.name} {split.scores(score, target=target)}"
+                page.title(axes, scores, name * (len(targets) > 1))
+        if left_out := _targets_left_out(run):
+            page.legend(left_out)
+
+    sheet = headed(split.name, *_row_columns(split), *_columns(split, targets, "error"))
+    for name, (counts, edges) in zip(targets, histograms, strict=True):
+        bars = (phrase("errors.bin"), _middles(edges)), (phrase("errors.count"), counts)
+        sheet += headed(name * (len(targets) > 1), *bars)
+    return Chart(sheet, draw)
+
+
+def fit(run: Record) -> Chart:
+    """Predicted against true, the errors, and over one or two features the curve or surface."""
+    splits, targets, space = splits_of(run), _targets(run), space_of(run)
+    each, is_one = 3 if space else 2, len(targets) == 1
+
+    def draw(page: Page) -> None:
+        # A target's panels share a row, or each has its own.
+        least = page.width / each if page.width >= 14 * each and not is_one else 22
+        aspect, lead = 0.85 if is_one else 0.6, is_one and bool(space)
+        all_axes = page.panels(each * len(targets), aspect, least=least - 1e-6, lead=lead)
+        looks = [point_look(n, points_in(splits)) | {"mew": 0, "alpha": 0.75} for n in range(2)]
+        entries: list[Entry] = [(point_look(n), s.counted(s.name)) for n, s in enumerate(splits)]
+        for target, name in enumerate(_names(page, targets)):
+            *over_space, versus, residuals = all_axes[each * target : each * (target + 1)]
+            for split, look in zip(splits, looks, strict=False):
+                true, predicted = split.shown.y[:, target], split.shown.outputs[:, target]
+                versus.plot(true, predicted, **look)
+                residuals.plot(predicted, split.shown.errors[:, target], **look)
+            limits = padded_range(versus.dataLim.get_points())
+            versus.axline((limits[0], limits[0]), slope=1, **GUIDE)
+            versus.set(xlim=limits, xlabel=phrase("figure.true"))
+            versus.set(ylim=limits, ylabel=phrase("figure.predicted"))
+            residuals.axhline(0, **GUIDE)
+            residuals.set(xlabel=phrase("figure.predicted"), ylabel=phrase("figure.error"))
+            for axes, score in ((versus, "r2"), (residuals, "rmse")):
+                scores = f"{splits[-1].name} {splits[-1].scores(score, target=target)}"
+                page.title(axes, scores, name * (not is_one))
+            if space:
+                draw_outputs = _draw_curve if len(space.dimensions) == 1 else _draw_surface
+                keys = draw_outputs(page, over_space[0], space, splits, target, name)
+                entries[len(splits) :] = [*keys, space.frame(page, over_space[0])]
+        page.legend(entries + _targets_left_out(run))
+
+    sheet: list[Column] = []
+    for split in splits:
+        features = space.columns(space.place(split.shown.x)) if space else []
+        columns = _columns(split, targets, "true", "predicted", "error")
+        sheet += headed(split.name, *features, *columns)
+    if space:
+        grid = space.outputs.reshape(-1, space.outputs.shape[-1]).T
+        sheet += space.sheet(*zip(targets, grid, strict=False))
+    return Chart(sheet, draw)
+
+
+def _draw_curve(
+    page: Page, axes: Axes, space: Space, splits: list[Split], target: int, name: str
+) -> list[Entry]:
+    for index, split in enumerate(splits):
+        look = point_look(index, points_in(splits)) | {"mew": 0, "alpha": 0.75}
+        axes.plot(*space.place(split.shown.x), split.shown.y[:, target], **look)
+    outputs = space.outputs[:, target]
+    (curve,) = axes.plot(space.dimensions[0].places, outputs, color=INK, linewidth=1, zorder=3)
+    # A curve that swings wildly between the rows leaves the panel, so as not to flatten them.
+    true = np.concatenate([split.shown.y[:, target] for split in splits])
+    near = outputs.clip(*padded_range(true, 0.5))
+    axes.set(ylim=padded_range(np.concatenate([true, near]), 0.08), ylabel=name)
+    return [(curve, phrase("figure.network"))]
+
+
+def _draw_surface(
+    page: Page, axes: Axes, space: Space, splits: list[Split], target: int, name: str
+) -> list[Entry]:
+    """The rows take the colour of their true value, so those that stand out are badly fitted."""
+    low, high = padded_range(np.concatenate([split.shown.y[:, target] for split in splits]), 0.01)
+    grid = [dimension.places for dimension in space.dimensions]
+    outputs, shades = space.outputs[..., target], {"vmin": low, "vmax": high}
+    axes.contourf(*grid, outputs, np.linspace(low, high, 21), extend="both", **shades)
+    for index, split in enumerate(splits):
+        look = point_look(index, points_in(splits))
+        edge = {"marker": look["marker"], "edgecolors": "white", "linewidths": look["ms"] / 10}
+        x, y = space.place(split.shown.x)
+        dots = axes.scatter(x, y, 1.3 * look["ms"] ** 2, split.shown.y[:, target], **edge, **shades)
+    page.figure.colorbar(dots, label=name, extend="both")
+    return []
+
+
+def _targets(run: Record) -> list[str]:
+    return run.report["data"]["targets"][:MOST_TARGETS]
+
+
+def _names(page: Page, targets: list[str]) -> list[str]:
+    return [page.name(name, phrase("numbered.target", name=n)) for n, name in enumerate(targets, 1)]
+
+
+def _targets_left_out(run: Record) -> list[Entry]:
+    count = len(run.report["data"]["targets"])
+    note = with_count(phrase("figure.targets"), MOST_TARGETS, count)
+    return [({"linestyle": ""}, note)] if count > MOST_TARGETS else []
+
+
+def _row_columns(split: Split) -> list[Column]:
+    sample, row = phrase("predictions.sample"), phrase("predictions.row")
+    return [(sample, split.places + 1), (row, split.shown.numbers)]
+
+
+def _columns(split: Split, targets: list[str], *kinds: str) -> list[Column]:
+    values = {"true": split.shown.y, "predicted": split.shown.outputs, "error": split.shown.errors}
+    return [
+        (labelled(name * (len(targets) > 1), phrase(f"figure.{kind}")), values[kind][:, target])
+        for (target, name), kind in product(enumerate(targets), kinds)
+    ]
+
+
+def _middles(edges: Floats) -> Floats:
+    return (edges[:-1] + edges[1:]) / 2
