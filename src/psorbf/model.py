@@ -10,6 +10,7 @@ from psorbf.arrays import Floats
 from psorbf.data.dataset import Label, Schema
 from psorbf.data.encoder import Encoder
 from psorbf.errors import UserError
+from psorbf.intervals.width import Bounds, Intervals
 from psorbf.networks import classes
 from psorbf.networks.network import Network
 from psorbf.workers import Workers, blocks, working
@@ -25,6 +26,7 @@ class Model:
     encoder: Encoder
     network: Network  # its outputs are in the targets' own units
     inverse_temperature: float  # of the class probabilities
+    intervals: Intervals | None = None
 
     @property
     def classes(self) -> NDArray[Any]:
@@ -44,6 +46,21 @@ class Model:
             raise UserError("This is a regression model, so it has no class probabilities.")
         return self.probabilities(self._outputs_from_memory(data))
 
+    def predict_interval(self, data: Any) -> Bounds:
+        """The lower and the upper bounds at `intervals.level`, each shaped as `predict` is."""
+        from psorbf.data.memory import features_from_memory
+
+        x = features_from_memory(data, self.schema)
+        with working("auto") as workers:
+            bounds = self.bounds(x, self.outputs(x, workers), workers)
+        if bounds is None:
+            raise UserError(
+                "This model has no prediction intervals. They need regression, enough held-out "
+                "rows, an `interval` setting, and a model trained by a later psorbf than 0.1.0."
+            )
+        lower, upper = bounds
+        return (lower[:, 0], upper[:, 0]) if lower.shape[1] == 1 else bounds
+
     def probabilities(self, outputs: Floats) -> Floats:
         return classes.probabilities(outputs, self.inverse_temperature)
 
@@ -55,6 +72,17 @@ class Model:
             blocks(len(x), max(BLOCK_CELLS // widest, 64)),
         )
         return np.concatenate(parts) if parts else np.empty((0, len(self.network.bias)))
+
+    def bounds(self, x: Floats, outputs: Floats, workers: Workers) -> Bounds | None:
+        """Around the `outputs` for coded features, if the model has intervals."""
+        if not (intervals := self.intervals):
+            return None
+        parts = workers.map(
+            lambda block: intervals.bounds(self.encoder.apply(x[block]), outputs[block]),
+            blocks(len(x), max(BLOCK_CELLS // max(intervals.anchors.shape), 64)),
+        )
+        lower, upper = np.concatenate(parts, axis=1) if parts else (outputs, outputs)
+        return self.network.floored(lower), upper
 
     def _outputs_from_memory(self, data: Any) -> Floats:
         from psorbf.data.memory import features_from_memory

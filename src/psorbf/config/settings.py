@@ -186,6 +186,7 @@ class Settings(SwarmSettings, DataSettings):
     test_size: Annotated[NonNegative, Field(lt=1)] = 0.3
     scaling: Scaling | Auto = "auto"
     class_weight: Literal["balanced"] | tuple[Positive, ...] | None = None
+    interval: Annotated[Positive, Field(lt=1)] | None = 0.9
     network: Literal["adaptive", "newrb", "newrbe", "evolved"] = "adaptive"
     bounds: Bounds | Auto = "auto"
     spread: Spread | None = None

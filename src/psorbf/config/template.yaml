@@ -16,6 +16,7 @@ categorical: []  # columns of numbers that are really categories
 task: auto  # classification | regression
 scaling: auto  # minmax | symmetric | standard | none
 class_weight: null  # balanced makes rare classes count as much as common ones; or a weight per class
+interval: 0.9  # the level of prediction intervals, for regression; null for none
 
 network: adaptive  # adaptive | newrb | newrbe | evolved
 optimizer: pso  # pso | qpso | mqpso-lqpso

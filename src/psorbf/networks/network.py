@@ -25,6 +25,11 @@ def lift_centers(centers: Floats) -> Floats:
     return np.concatenate([-2 * centers, np.ones_like(squares), squares], axis=-1)
 
 
+def squared_distances(a: Floats, b: Floats) -> Floats:
+    """(rows of a, rows of b). Rounding can leave a tiny negative in place of zero."""
+    return lift_rows(a) @ lift_centers(b).T
+
+
 def city_block_distances(a: Floats, b: Floats) -> Floats:
     """(rows of a, rows of b). Quickest when the result is small enough for the cache."""
     total = np.zeros((len(a), len(b)), a.dtype)

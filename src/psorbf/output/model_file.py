@@ -12,6 +12,7 @@ from psorbf.data.dataset import Feature, Schema
 from psorbf.data.encoder import Encoder
 from psorbf.data.scaling import Scaler
 from psorbf.errors import UserError
+from psorbf.intervals.width import Intervals
 from psorbf.model import Model
 from psorbf.networks.network import Metric, Network, Units
 from psorbf.output.container import damaged, pack, unpack
@@ -58,6 +59,7 @@ def _model(content: dict[str, Any]) -> Model:
         ),
         network=Network(**network | {"groups": tuple(map(_units, network["groups"]))}),
         inverse_temperature=content["inverse_temperature"],
+        intervals=content["intervals"] and Intervals(**content["intervals"]),
     )
 
 

@@ -14,6 +14,7 @@ from scipy.io import savemat
 from psorbf.data.dataset import Label
 from psorbf.data.words import GAPS_IN_CATEGORIES, meaning
 from psorbf.errors import UserError
+from psorbf.intervals.width import Intervals
 from psorbf.model import Model
 from psorbf.networks.network import Units
 from psorbf.output.files import whole_file
@@ -30,7 +31,8 @@ def write_matlab(model: Model, path: Path) -> str:
         code_stream.write(code)
         with whole_file(path) as stream:
             savemat(stream, _variables(model), oned_as="row")
-    results = "[predicted, probabilities]" if model.schema.classes else "predicted"
+    results = "[predicted, ~, low, high]" if model.intervals else "predicted"
+    results = "[predicted, probabilities]" if model.schema.classes else results
     return (
         f"Wrote {path} and {script}. Keep them together, and in MATLAB or Octave run\n"
         f"{results} = {name}(X);"
@@ -89,6 +91,7 @@ def _variables(model: Model) -> dict[str, Any]:
         "limits": _or_empty(model.network.limits),
         "floor": _or_empty(model.network.floor),
         "sharpness": float(model.inverse_temperature),
+        "intervals": _intervals(model.intervals),
     }
 
 
@@ -107,6 +110,12 @@ def _group(units: Units) -> dict[str, Any]:
     }
     # One integer or single among MATLAB's operands would make the whole result one.
     return {name: np.asarray(values, np.float64) for name, values in fields.items()}
+
+
+def _intervals(intervals: Intervals | None) -> Any:
+    if intervals is None:
+        return np.empty((0, 0))
+    return vars(intervals) | {"slopes": _cell(intervals.slopes)}
 
 
 def _or_empty(values: NDArray[Any] | None) -> NDArray[Any]:

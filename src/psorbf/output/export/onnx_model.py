@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import ModelProto, TensorProto, ValueInfoProto, helper
 
+from psorbf.arrays import Floats
 from psorbf.data.dataset import Feature
 from psorbf.data.words import is_bare_number, meaning, tidy
 from psorbf.errors import UserError
 from psorbf.model import Model
-from psorbf.networks.network import FARTHEST, Metric, Network, Units
+from psorbf.networks.network import FARTHEST, Metric, Network, Units, lift_centers
 from psorbf.output.export.onnx_graph import Graph, Value
 from psorbf.output.files import write_bytes
 from psorbf.version import __version__
@@ -42,8 +43,13 @@ def category_codes(feature: Feature) -> dict[str, float]:
 
 def _onnx_model(model: Model) -> ModelProto:
     graph, schema = Graph(), model.schema
-    total = _outputs(graph, model.network, _inputs(graph, model))
-    results = (_classes if schema.classes else _values)(graph, model, total)
+    inputs = _inputs(graph, model)
+    outputs = _outputs(graph, model.network, inputs)
+    if schema.classes:
+        results = _classes(graph, model, outputs)
+    else:
+        values = {PREDICTED: outputs} | _bounds(graph, model, inputs, outputs)
+        results = [_values(graph, model, value, name) for name, value in values.items()]
     if sum(len(constant.raw_data) for constant in graph.constants) > MOST_BYTES:
         raise UserError("The model is past ONNX's limit of 2 GB. Lower `adaptive.max_centers`.")
 
@@ -60,6 +66,7 @@ def _onnx_model(model: Model) -> ModelProto:
         "categories": {f.name: category_codes(f) for f in schema.features if f.categories},
         "targets": schema.targets,
         "classes": schema.classes,
+        "interval": model.intervals and model.intervals.level,
     }
     helper.set_model_props(onnx_model, {key: json.dumps(value) for key, value in about.items()})
     return onnx_model
@@ -88,7 +95,33 @@ def _outputs(graph: Graph, network: Network, x: Value) -> Value:
     for group in network.groups:
         terms.append(graph.op("MatMul", _responses(graph, group, x), group.weights))
     total = graph.op("Sum", network.bias, *terms)
-    return total if network.floor is None else graph.op("Max", total, network.floor)
+    return _floored(graph, network, total)
+
+
+def _floored(graph: Graph, network: Network, values: Value) -> Value:
+    return values if network.floor is None else graph.op("Max", values, network.floor)
+
+
+def _bounds(graph: Graph, model: Model, inputs: Value, outputs: Value) -> dict[str, Value]:
+    """`Intervals.bounds`, if the model has intervals."""
+    if not (fit := model.intervals):
+        return {}
+    points = graph.op("Div", graph.op("Sub", inputs, fit.offset), fit.scale)
+    squares = _lifted_product(graph, points, lift_centers(fit.anchors).T)
+    distance = graph.op("Sqrt", graph.op("Max", graph.op("ReduceMin", squares, axes=[1]), 0.0))
+    variables = graph.op("Concat", inputs, outputs, distance, axis=1)
+    rises = []
+    for starts, lengths, slopes in zip(fit.starts, fit.lengths, fit.slopes, strict=True):
+        covered = graph.op("Min", graph.op("Max", graph.op("Sub", variables, starts), 0.0), lengths)
+        rises.append(graph.op("MatMul", covered, slopes))
+    noise = graph.op("Exp", graph.op("Sum", *rises))
+    beyond = graph.op("Max", graph.op("Sub", distance, fit.reach), 0.0)
+    margin = graph.op("Div", graph.op("Mul", beyond, beyond), graph.op("Add", beyond, 1.0))
+    lower, upper = (
+        graph.op("Sum", outputs, graph.op("Mul", noise, side), graph.op("Mul", margin, growth))
+        for side, growth in ((fit.below, -fit.growth), (fit.above, fit.growth))
+    )
+    return {"lower": _floored(graph, model.network, lower), "upper": upper}
 
 
 def _measured(graph: Graph, metric: Metric, x: Value) -> Value:
@@ -109,11 +142,14 @@ def _scaled_squares(graph: Graph, units: Units, x: Value) -> Value:
             gaps = graph.op("Sub", graph.op("Gather", x, [index], axis=1), centers)
             total = graph.op("Add", total, graph.op("Abs", gaps))
         return graph.op("Pow", graph.op("Div", total, units.spreads), 2.0)
-    x = graph.op("Sub", x, units.origin)
+    return _lifted_product(graph, graph.op("Sub", x, units.origin), units.lifted_centers)
+
+
+def _lifted_product(graph: Graph, x: Value, lifted_centers: Floats) -> Value:
     lifted = graph.op("Concat", x, graph.op("ReduceSumSquare", x, axes=[1]), axis=1)
     # The last row of the lifted centres meets a column of ones, so it is simply added.
-    squares = graph.op("MatMul", lifted, units.lifted_centers[:-1])
-    return graph.op("Add", squares, units.lifted_centers[-1])
+    squares = graph.op("MatMul", lifted, lifted_centers[:-1])
+    return graph.op("Add", squares, lifted_centers[-1])
 
 
 def _responses(graph: Graph, units: Units, x: Value) -> Value:
@@ -126,11 +162,11 @@ def _responses(graph: Graph, units: Units, x: Value) -> Value:
     return graph.op("Exp", graph.op("Neg", exponent))
 
 
-def _values(graph: Graph, model: Model, outputs: Value) -> list[ValueInfoProto]:
+def _values(graph: Graph, model: Model, values: Value, name: str) -> ValueInfoProto:
     targets = len(model.schema.targets)
     if targets == 1:
-        return [_declare(graph.op("Squeeze", outputs, [1], name=PREDICTED))]
-    return [_declare(graph.op("Identity", outputs, name=PREDICTED), targets)]
+        return _declare(graph.op("Squeeze", values, [1], name=name))
+    return _declare(graph.op("Identity", values, name=name), targets)
 
 
 def _classes(graph: Graph, model: Model, scores: Value) -> list[ValueInfoProto]:

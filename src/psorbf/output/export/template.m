@@ -1,8 +1,11 @@
-function [predicted, probabilities] = FUNCTION_NAME(X)
+function [predicted, probabilities, low, high] = FUNCTION_NAME(X)
 %FUNCTION_NAME Predict with an RBF network exported by psorbf. Needs no toolbox.
 %   [predicted, probabilities] = FUNCTION_NAME(X) takes a row for each sample and a
 %   column for each feature, unscaled. X is a matrix with NaN for missing values, or a
 %   cell array or table if categories are text. Probabilities are empty for regression.
+%
+%   [predicted, ~, low, high] = FUNCTION_NAME(X) also gives the prediction interval, at the
+%   level about.interval. All three are empty if the model has none.
 %
 %   about = FUNCTION_NAME() lists the features, categories, targets and classes in order.
 
@@ -13,15 +16,20 @@ about.categories = cellfun(@as_texts, model.categories, 'UniformOutput', false);
 about.targets = as_texts(model.targets);
 about.classes = model.classes;
 if iscell(model.classes), about.classes = as_texts(model.classes); end
-probabilities = [];
+[probabilities, low, high, about.interval] = deal([]);
+if ~isempty(model.intervals), about.interval = model.intervals.level; end
 if nargin == 0, predicted = about; return; end
 
 X = as_codes(X, model, about);
 Y = zeros(size(X, 1), numel(model.bias));
+is_bounded = nargout > 2 && ~isempty(model.intervals);
+if is_bounded, [low, high] = deal(Y); end
 block = 512;  % rows at a time, to bound the memory
 for first = 1:block:size(X, 1)
     part = first:min(first + block - 1, size(X, 1));
-    Y(part, :) = network_outputs(network_inputs(X(part, :), model), model);
+    Z = network_inputs(X(part, :), model);
+    Y(part, :) = network_outputs(Z, model);
+    if is_bounded, [low(part, :), high(part, :)] = interval_bounds(Z, Y(part, :), model); end
 end
 if isempty(about.classes), predicted = Y; return; end
 
@@ -59,6 +67,22 @@ for g = 1:numel(model.groups)
     Y = Y + exp(-(D ./ group.spreads) .^ group.shape) * group.weights;
 end
 if ~isempty(model.floor), Y = max(Y, model.floor); end
+end
+
+function [low, high] = interval_bounds(Z, Y, model)
+% The log of the noise is a sum of broken lines in the inputs, the outputs and the distance.
+fit = model.intervals;
+distance = min(distances((Z - fit.offset) ./ fit.scale, fit.anchors, 2), [], 2);
+log_noise = 0;
+for k = 1:numel(fit.slopes)
+    covered = min(max([Z, Y, distance] - fit.starts(k, :), 0), fit.lengths(k, :));
+    log_noise = log_noise + covered * fit.slopes{k};
+end
+beyond = max(distance - fit.reach, 0);
+margin = fit.growth .* beyond .^ 2 ./ (1 + beyond);
+low = Y + exp(log_noise) .* fit.below - margin;
+high = Y + exp(log_noise) .* fit.above + margin;
+if ~isempty(model.floor), low = max(low, model.floor); end
 end
 
 function D = distances(P, C, p)

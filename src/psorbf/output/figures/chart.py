@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from psorbf.arrays import Floats, Ints
+from psorbf.arrays import Floats, Ints, at_most
 from psorbf.output.scores import SCORES, score_name
 from psorbf.output.tables import Column
 from psorbf.phrases import phrase
@@ -77,10 +77,7 @@ def labelled(subject: str, text: str) -> str:
 
 
 def thinned(count: int, most: int = MOST_POINTS) -> Ints:
-    """Rising indices, at random since even steps could fall in with a pattern in the rows."""
-    if count <= most:
-        return np.arange(count)
-    return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
+    return at_most(count, most)
 
 
 def with_count(text: str, shown: int, count: int) -> str:
