@@ -25,11 +25,12 @@ def test_init_then_optimize_fills_the_run_folder(psorbf):
     assert {path.name for path in folder.iterdir()} == {
         *("report.json", "config.yaml", "model.pkl", "predictions.csv", "scan.png"),
         *("convergence.png", "confusion_matrix.png", "predictions.png", "roc.png", "relevance.png"),
+        *("results.xlsx", "rows.npz"),
     }
     assert json.loads((folder / "report.json").read_text("utf-8")) == report
     for section, keys in REPORT_KEYS.items():
         assert set(keys.split()) <= set(report[section])
-    assert (report["format"], report["task"]) == (1, "classification")
+    assert (report["format"], report["task"]) == (2, "classification")
     assert (report["data"]["rows"], report["data"]["classes"]) == (178, [1, 2, 3])
     assert report["metrics"]["test"]["accuracy"] > 0.94
 
@@ -44,12 +45,16 @@ def test_init_overwrites_nothing(psorbf):
 def test_the_predictions_file_backs_the_report(optimize):
     finished = optimize("example:wine", "--network", "newrb", "--folds", "4")
     table = pd.read_csv(finished.folder / "predictions.csv")
-    assert list(table) == ["row", "split", "fold", "cultivar", "predicted"]
+    assert " ".join(table) == "row split fold cultivar predicted p_1 p_2 p_3 cv_predicted"
+    assert (table.filter(like="p_").to_numpy().argmax(axis=1) + 1 == table["predicted"]).all()
     assert table["row"].tolist() == list(range(1, 179))
     for split, rows in table.groupby("split"):
         accuracy = (rows["cultivar"] == rows["predicted"]).mean()
         assert accuracy == pytest.approx(finished.report["metrics"][split]["accuracy"])
     train = table[table["split"] == "train"]
+    held_out = (train["cultivar"] == train["cv_predicted"]).mean()
+    assert held_out == pytest.approx(finished.report["metrics"]["cv"]["accuracy"])
+    assert table["cv_predicted"].count() == len(train)
     assert set(train["fold"]) == {1, 2, 3, 4}
     assert set(finished.report["network"]["center_rows"]) <= set(train["row"])
 
@@ -73,9 +78,11 @@ def test_several_targets_and_undefined_scores(optimize):
     assert metrics["test"] is None
     assert metrics["train"]["per_target"]["zeros"]["mape"] is None
     assert metrics["train"]["per_target"]["row"]["mape"] < 0.01
-    assert list(pd.read_csv(finished.folder / "predictions.csv"))[3:] == [
-        *("row_input", "zeros", "predicted_row", "predicted_zeros")
-    ]
+    table = pd.read_csv(finished.folder / "predictions.csv")
+    assert list(table)[3:7] == ["row_input", "zeros", "predicted_row", "predicted_zeros"]
+    np.testing.assert_allclose(table["error_row"], table["predicted_row"] - x[:, 0] - 1, atol=1e-12)
+    held_out = (table["cv_predicted_zeros"] - table["zeros"]).abs().mean()
+    assert held_out == pytest.approx(metrics["cv"]["per_target"]["zeros"]["mae"])
 
 
 def test_a_class_only_in_the_test_file_is_counted_as_wrong(optimize):
@@ -92,7 +99,8 @@ def test_scan_prints_the_curve_and_bounds(psorbf):
     assert len(re.findall(r"\d+\.\d\d%", finished.out)) == 6
     assert "Suggested bounds: [" in finished.out
     folder = Path(finished.out.splitlines()[-1])
-    assert {path.name for path in folder.iterdir()} == {"config.yaml", "report.json", "scan.png"}
+    files = {path.name for path in folder.iterdir()}
+    assert files == {"config.yaml", "report.json", "results.xlsx", "scan.png"}
 
 
 @pytest.mark.parametrize(

@@ -230,3 +230,15 @@ def test_many_rows_are_thinned_in_their_order_and_the_figure_says_so(trained, dr
     assert (len(places), "5,000 of 20,000" in axes.get_xlabel()) == (5000, True)
     assert (np.diff(places) > 0).all()
     np.testing.assert_array_equal(true, test.y[places - 1, 0])
+
+
+@pytest.mark.parametrize("notation", ["iso", "digits"])
+def test_dates_are_drawn_as_dates(trained, draw, notation):
+    days = np.datetime64("2024-01-01") + 9 * np.arange(40)
+    digits = np.array([float(str(day).replace("-", "")) for day in days])
+    x = digits if notation == "digits" else days.astype(float)
+    data = dataset(x[:, None], wave().y, features=[Feature("day", 0, notation=notation)])
+    result = draw(trained(data, spread=1, test_size=0), "fit", width_cm=8)
+    assert "2024-01" in texts(result.figures["fit"])
+    assert np.array(result.sheets["fit"]["Train: day"], "datetime64[D]").tolist() == days.tolist()
+    assert not list(points_not_in(result.sheets["fit"], result.figures["fit"]))

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from openpyxl import load_workbook
@@ -57,3 +59,16 @@ def test_text_too_long_for_a_cell_is_refused_and_not_cut(tmp_path):
     with pytest.raises(UserError, match="row 2 has a longer text"):
         write_table(tmp_path / "t.xlsx", [("x", ["a" * 40_000])])
     assert not list(tmp_path.iterdir())
+
+
+def test_a_file_that_a_scanner_holds_for_a_moment_is_still_written(tmp_path, monkeypatch):
+    refusals, replace = [PermissionError()] * 2, Path.replace
+
+    def held(path, target):
+        if refusals:
+            raise refusals.pop()
+        return replace(path, target)
+
+    monkeypatch.setattr(Path, "replace", held)
+    write_table(tmp_path / "t.csv", [("x", [1])])
+    assert [file.name for file in tmp_path.iterdir()] == ["t.csv"]

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from psorbf.cli import export, init, predict, study, train
+from psorbf.cli import export, init, plot, predict, study, train
 from psorbf.errors import UserError
 from psorbf.version import __version__
 
@@ -28,6 +28,7 @@ for _command in (
     init.init,
     study.compare,
     study.summarize,
+    plot.plot,
     export.export,
 ):
     app.command()(_command)
@@ -51,6 +52,8 @@ def _options(
 def main() -> None:
     # We use cores by whole tasks, so BLAS need not start threads of its own.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    # A notebook passes on a backend that may not be installed here, and figures need none.
+    os.environ.pop("MPLBACKEND", None)
     # Imports make many objects and little garbage; collecting often wastes a tenth of a run.
     gc.set_threshold(200_000)
     for stream in (sys.stdout, sys.stderr):

@@ -66,9 +66,11 @@ def _run(command: str, flags: dict[str, Any]) -> None:
         progress("Reading the data")
         from psorbf.data.load import load_data
         from psorbf.experiment.run import run_experiment, run_scan
+        from psorbf.output.figures.writing import check_fonts
         from psorbf.output.folder import data_name, new_folder
         from psorbf.output.run_files import write_run
 
+        check_fonts(settings.plots)
         started = time.perf_counter()
         data, test = load_data(settings)
         load_seconds = time.perf_counter() - started

@@ -5,12 +5,15 @@ import json
 import math
 import os
 import secrets
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from psorbf.errors import UserError
+
+RENAME_PAUSES = (0.02, 0.05, 0.1, 0.3, 0.5)  # seconds
 
 
 class CannotWriteError(UserError):
@@ -31,12 +34,22 @@ def whole_file(path: Path) -> Iterator[BinaryIO]:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        partial.replace(path)
+        _rename(partial, path)
     except OSError as error:
         raise CannotWriteError(path, error) from error
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def _rename(source: Path, path: Path) -> None:
+    """Windows refuses for as long as a virus scanner has the new file open."""
+    for pause in RENAME_PAUSES:
+        with suppress(PermissionError):
+            source.replace(path)
+            return
+        time.sleep(pause)
+    source.replace(path)
 
 
 def write_bytes(path: Path, content: bytes) -> None:

@@ -38,6 +38,16 @@ def new_folder(out: Path, *words: str) -> Iterator[Path]:
             folder.rmdir()
 
 
+@contextmanager
+def folder_beside(run: Path, out: Path | None, command: str) -> Iterator[Path]:
+    """For what a command adds to a run: `out`, or a new folder in it if it holds anything."""
+    if out is not None and not out.is_file() and not any(out.glob("*")):
+        yield out
+    else:
+        with new_folder(out or run, command) as folder:
+            yield folder
+
+
 def _claim(out: Path, name: str) -> Path:
     # Making a folder is atomic, so two processes never get the same one.
     folder, numbers = out / name, itertools.count(2)

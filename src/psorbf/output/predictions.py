@@ -26,7 +26,8 @@ def run_predictions(run: Result, splits: dict[str, Rows]) -> Columns:
     if labels := (run.test or run.train).schema.classes:
         truth = label_array(labels)[rows.y, None]
         called = model.classes.astype(object)[decode(rows.held_out)]
-        last.append(("cv_predicted", np.where(np.isnan(rows.held_out[:, 0]), None, called)))
+        called[np.isnan(rows.held_out[:, 0])] = None
+        last.append(("cv_predicted", called))
     else:
         truth = rows.y
         last += _by_target("error", model, rows.errors)

@@ -22,7 +22,7 @@ from psorbf.output.container import damaged
 from psorbf.output.files import whole_file
 from psorbf.output.formats import current_format, migrated
 from psorbf.output.model_file import MODEL_NAME, load
-from psorbf.output.report import Report
+from psorbf.output.report import REPORT_NAME, Report, read_report
 
 ROWS_NAME = "rows.npz"
 PREDICTIONS_NAME = "predictions.csv"
@@ -72,7 +72,7 @@ def save_rows(splits: dict[str, Rows], folder: Path) -> None:
 
 @dataclass(frozen=True)
 class Record:
-    """`Record(folder, read_report(folder))`. Each part is read when it is first asked for."""
+    """Each part is read when it is first asked for."""
 
     folder: Path
     report: Report
@@ -142,3 +142,19 @@ class Record:
             true, outputs = true.astype(float), predicted.astype(float)
         unknown = np.full(outputs.shape, np.nan)
         return Rows(cells[:, 0].astype(int), unknown, true, outputs, unknown, unknown[:, 0])
+
+
+def open_record(path: Path) -> Record:
+    """From the folder of a run or a study, or from any file in it."""
+    folder = path.parent if path.is_file() else path
+    try:
+        return Record(folder, read_report(folder))
+    except OSError as error:
+        raise UserError(
+            f"Cannot read {folder / REPORT_NAME}: {error.strerror}. Give the folder of a finished "
+            "run, such as runs/2027-01-02_131500_wine_pso_seed0."
+        ) from None
+    except UserError:
+        raise
+    except (ValueError, LookupError, TypeError):
+        raise damaged(folder / REPORT_NAME) from None

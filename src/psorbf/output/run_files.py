@@ -1,12 +1,15 @@
 """Filling a run's folder."""
 
 import time
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
-from psorbf.config.sources import as_yaml
+from psorbf.config.settings import Plots
+from psorbf.config.sources import as_yaml, with_overrides
 from psorbf.experiment.run import Result, Survey
 from psorbf.output.figures.run import run_charts
-from psorbf.output.figures.writing import write_charts
+from psorbf.output.figures.writing import check_fonts, write_charts
 from psorbf.output.files import write_bytes, write_json
 from psorbf.output.model_file import MODEL_NAME, save_model
 from psorbf.output.predictions import run_predictions
@@ -31,11 +34,21 @@ def write_run(
     report = build_report(run, folder, {"load": load_seconds, **run.seconds})
 
     # From the folder alone, just as `psorbf plot` will.
-    record = Record(folder, report)
-    report["data"]["notes"] += write_charts(run_charts(record), folder, run.settings.plots)
+    report["data"]["notes"] += _present(Record(folder, report), folder, run.settings.plots)
 
     seconds = report["seconds"]
     seconds["write"] = time.perf_counter() - started
     seconds["total"] = sum(seconds.values())
     write_json(folder / REPORT_NAME, report)
     return report
+
+
+def redraw_run(run: Record, folder: Path, changes: Mapping[str, Any]) -> list[str]:
+    """With the run's own settings, but for `changes`. Returns notes for the user."""
+    plots = with_overrides(run.settings, changes).plots
+    check_fonts(plots)
+    return _present(run, folder, plots)
+
+
+def _present(run: Record, folder: Path, plots: Plots) -> list[str]:
+    return write_charts(run_charts(run), folder, plots)

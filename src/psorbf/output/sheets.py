@@ -18,7 +18,7 @@ def score_sheet(metrics: dict[str, Report | None]) -> list[Column]:
             split = capitalised(phrase(f"split.{name}"))
             parts = scores.get("per_class", {}) | scores.get("per_target", {})
             rows.append((split, phrase("scores.all"), scores))
-            rows += [(split, *part) for part in parts.items()]
+            rows += [(split, part, each) for part, each in parts.items()]
             steps = enumerate(scores.get("per_step", ()), 1)
             rows += [(split, phrase("scores.step", number=n), each) for n, each in steps]
     splits, subjects, results = zip(*rows, strict=True)

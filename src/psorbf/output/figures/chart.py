@@ -36,7 +36,8 @@ DASHES = (
 MOST_POINTS = 5000  # more only pile up
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
-Entry = tuple[Any, str]  # an artist, and its label in the legend
+Look = dict[str, Any]  # keywords for `plot`
+Entry = tuple[Any, str]  # an artist or a look, and its label in the legend
 
 
 @dataclass(frozen=True)
@@ -56,16 +57,22 @@ def color(index: int) -> str:
     return "#" + bytes(round(255 * share) for share in shares).hex()
 
 
-def line_look(index: int) -> dict[str, Any]:
-    """For `plot`: one of several lines, which stay distinct in greyscale."""
-    return {"color": color(index), "linestyle": DASHES[index % len(DASHES)]}
+def line_look(index: int, **changes: Any) -> Look:
+    """One of several lines, which stay distinct in greyscale."""
+    return {"color": color(index), "linestyle": DASHES[index % len(DASHES)], **changes}
 
 
-def point_look(index: int, points: int = 0) -> dict[str, Any]:
-    """For `plot`: one of several sets of points, sized for that many in the panel."""
+def point_look(index: int, points: int = 0, **changes: Any) -> Look:
+    """One of several sets of points, sized for that many in the panel."""
     size = float(np.interp(np.log10(points + 1), [1.5, 3.7], [4.4, 1.6]))
     marker = MARKERS[index % len(MARKERS)]
-    return {"color": color(index), "marker": marker, "ls": "", "ms": size, "mew": size / 6}
+    return {
+        "color": color(index),
+        "marker": marker,
+        "ls": "",
+        "ms": size,
+        "mew": size / 6,
+    } | changes
 
 
 def headed(subject: str, *columns: Column) -> list[Column]:

@@ -134,7 +134,7 @@ def predictions(run: Record) -> Chart:
             page.whole_ticks(axes.xaxis)
             page.name_ticks(axes.yaxis, names)
             page.title(axes, split.scores("accuracy"), split.name)
-        hit = point_look(0) | {"fillstyle": "none"}, phrase("predictions.right")
+        hit = point_look(0, fillstyle="none"), phrase("predictions.right")
         miss = point_look(1), phrase("predictions.wrong")
         page.legend([(steps, phrase("classes.true")), hit, miss])
 

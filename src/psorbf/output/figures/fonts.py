@@ -64,7 +64,7 @@ class Fonts:
     def are_truetype(self) -> bool:
         """As against fonts with PostScript outlines, which many for Chinese have."""
         fonts = filter(None, map(_open, self.families))
-        return all((font.get_sfnt_table("maxp") or {}).get("maxPoints") for font in fonts)
+        return all((table := font.get_sfnt_table("maxp")) and table["maxPoints"] for font in fonts)
 
 
 def _family_named(name: str) -> str:

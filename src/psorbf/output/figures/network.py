@@ -84,7 +84,7 @@ def regions(run: Record) -> Chart | None:
             for n in np.unique(true):
                 look = point_look(n, points_in(splits))
                 axes.plot(x[true == n], y[true == n], **look, fillstyle=fill)
-            key = point_look(0) | {"color": GREY, "fillstyle": fill}
+            key = point_look(0, color=GREY, fillstyle=fill)
             entries.append((key, split.counted(split.name)))
         page.legend([*entries, space.frame(page, axes)], beside=True)
         accuracy = f"{splits[-1].name} {splits[-1].scores('accuracy')}"
@@ -144,13 +144,13 @@ def _contributions(run: Record, space: Space) -> Chart:
         all_axes = page.panels(count, 0.55 if count == 1 else 0.35, least=np.inf)
         for n, name in enumerate(page.names(outputs, "class" if classes else "target")):
             whole, own = all_axes[(1 + apart) * n], all_axes[(1 + apart) * n + apart]
-            dots = point_look(0, len(x)) | {"color": GREY, "fillstyle": "none"}
+            dots = point_look(0, len(x), color=GREY, fillstyle="none")
             whole.plot(x, truth[:, n], **dots)
             (curve,) = whole.plot(line.places, space.outputs[:, n], color=INK, zorder=3)
             entries = [(dots, train.counted(train.name)), (curve, phrase("figure.network"))]
             entries.append((own.axhline(bias[n], color=GREY, linewidth=0.7), phrase("units.bias")))
             for index, (unit, part) in enumerate(parts.items()):
-                look = line_look(index + 1) | {"linewidth": 1}
+                look = line_look(index + 1, linewidth=1)
                 own.plot(line.places, part[:, n], **look)
                 entries += [(look, unit)] * (len(parts) <= MOST_IN_LEGEND)
             own.set_ylabel(phrase("units.contribution"))

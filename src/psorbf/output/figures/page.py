@@ -200,7 +200,7 @@ class Page:
 
     def _wrap_labels(self, axes: Axes) -> int:
         """Returns the lines that this adds."""
-        width, height = axes.bbox.size / self._em_pixels
+        width, height = np.divide(axes.bbox.size, self._em_pixels)
         added = 0
         for label, room in (
             (axes.title, width + 0.5),

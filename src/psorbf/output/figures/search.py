@@ -14,6 +14,7 @@ from psorbf.output.figures.chart import (
     RED,
     Chart,
     Entry,
+    Look,
     headed,
     labelled,
     line_look,
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     from psorbf.output.figures.page import Page
 
 MOST_MARKERS = 60
-STAR = {"marker": "*", "markersize": 10, "markeredgewidth": 0.5, "linestyle": "", "zorder": 3}
+STAR: Look = {"marker": "*", "markersize": 10, "markeredgewidth": 0.5, "linestyle": "", "zorder": 3}
 
 
 def scan(run: Record) -> Chart:

@@ -10,6 +10,7 @@ import numpy as np
 
 from psorbf.arrays import Floats
 from psorbf.data.dataset import Feature
+from psorbf.data.dates import as_days
 from psorbf.model import Model
 from psorbf.output.figures.chart import INK, Entry, headed, padded_range, thinned, with_count
 from psorbf.output.record import Record
@@ -43,12 +44,12 @@ class Dimension:
         """Where rows lie along the axis. One whose value is missing or unseen is not drawn."""
         column = x[:, self.index]
         if not self.feature.categories:
-            return column
+            return _along_axis(self.feature, column)
         return np.where(column >= 0, jittered(column, self.index), np.nan)
 
     def columns(self, places: Floats) -> list[Column]:
         name, categories = self.feature.name, self.feature.categories
-        if getattr(self.feature, "is_date", False):
+        if _has_dates(self.feature):
             return [(name, np.round(places * 86_400_000).astype("datetime64[ms]"))]
         if not categories:
             return [(name, places)]
@@ -57,15 +58,16 @@ class Dimension:
 
     def label(self, page: Page, axis: Axis) -> None:
         name = page.name(self.feature.name, phrase("numbered.feature", name=self.index + 1))
-        if getattr(self.feature, "is_date", False):
+        if _has_dates(self.feature):
             axis.axis_date()
+        elif self.feature.holds_dates:
+            name += " (h)"
         if categories := self.feature.categories:
             page.name_ticks(axis, page.names(categories[:MOST_CATEGORIES], "category"))
             name = with_count(name, min(len(categories), MOST_CATEGORIES), len(categories))
         axis.set_label_text(name)
-        (axis.axes.set_xlim if axis is axis.axes.xaxis else axis.axes.set_ylim)(
-            self.places[[0, -1]]
-        )
+        limit = axis.axes.set_xlim if axis is axis.axes.xaxis else axis.axes.set_ylim
+        limit(self.places[0], self.places[-1])
 
 
 @dataclass(frozen=True)
@@ -149,11 +151,28 @@ def dimension_of(run: Record, index: int, points: int) -> Dimension:
     feature = run.model.schema.features[index]
     if not feature.categories:
         column = np.concatenate([rows.x[:, index] for rows in run.splits.values()])
-        places = np.linspace(*padded_range(column, 0.04), points)
-        return Dimension(index, feature, places, places)
+        if not feature.holds_dates:
+            places = np.linspace(*padded_range(column, 0.04), points)
+            return Dimension(index, feature, places, places)
+        # The network is given dates as the file wrote them, such as 20240131.
+        written = np.unique(column[~np.isnan(_along_axis(feature, column))])
+        known = _along_axis(feature, written)
+        places = np.linspace(known[0], known[-1], points)
+        return Dimension(index, feature, places, np.interp(places, known, written))
     # A point at each edge of a category's band makes the outputs flat across the band.
     codes = np.arange(min(len(feature.categories), MOST_CATEGORIES), dtype=float).repeat(2)
     return Dimension(index, feature, codes + np.resize([-0.499, 0.499], len(codes)), codes)
+
+
+def _has_dates(feature: Feature) -> bool:
+    return feature.holds_dates and feature.notation != "clock"
+
+
+def _along_axis(feature: Feature, values: Floats) -> Floats:
+    """Dates in matplotlib's days since 1970, and a time of day or a duration in hours."""
+    if _has_dates(feature):
+        return as_days(values, feature.notation)
+    return 24 * values if feature.holds_dates else values
 
 
 def jittered(codes: Floats, seed: int) -> Floats:

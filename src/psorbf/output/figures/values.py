@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,11 +12,12 @@ from psorbf.output.figures.chart import (
     BLUE,
     GREY,
     INK,
-    RED,
     Chart,
     Entry,
+    Look,
     headed,
     labelled,
+    line_look,
     padded_range,
     point_look,
     with_count,
@@ -35,7 +36,7 @@ if TYPE_CHECKING:
 MOST_TARGETS = 12
 MARKERS_PER_EM = 4  # denser rows are points on a plain line
 MOST_BINS = 40
-GUIDE: dict[str, Any] = {"color": INK, "linestyle": "--", "linewidth": 0.7, "zorder": 3}
+GUIDE: Look = {"color": INK, "linestyle": "--", "linewidth": 0.7, "zorder": 3}
 
 
 def predictions(run: Record) -> Chart:
@@ -48,11 +49,10 @@ def predictions(run: Record) -> Chart:
         subjects = product(enumerate(_names(page, targets)), splits)
         for axes, ((target, name), split) in zip(all_axes, subjects, strict=True):
             x, shown = split.places + 1, split.shown
-            true = {"color": INK, "linewidth": 0.7, "marker": "o", "markersize": 2.5, "mew": 0}
-            guess = {"color": RED, "linewidth": 0.7, "marker": "^", "linestyle": "--", "mew": 0.6}
+            true = point_look(0, color=INK, ls="-", lw=0.7, ms=2.5, mew=0)
+            guess = point_look(1, ls="--", lw=0.7, ms=3.5, mew=0.6)
             if max(len(each.places) for each in splits) > MARKERS_PER_EM * page.panel_width:
-                true |= {"color": GREY, "linewidth": 0.5, "marker": ""}
-                guess = point_look(1, 2 * len(x))
+                true, guess = line_look(0, color=GREY, lw=0.5), point_look(1, 2 * len(x))
             axes.plot(x, shown.y[:, target], **true)
             axes.plot(x, shown.outputs[:, target], **guess, fillstyle="none")
             axes.set(xlabel=split.counted(phrase("predictions.sample")), ylabel=name, xmargin=0.015)
@@ -118,7 +118,7 @@ def fit(run: Record) -> Chart:
         least = page.width / each if page.width >= 14 * each and not is_one else 22
         aspect, lead = 0.85 if is_one else 0.6, is_one and bool(space)
         all_axes = page.panels(each * len(targets), aspect, least=least - 1e-6, lead=lead)
-        looks = [point_look(n, points_in(splits)) | {"mew": 0, "alpha": 0.75} for n in range(2)]
+        looks = [point_look(n, points_in(splits), mew=0, alpha=0.75) for n in range(2)]
         entries: list[Entry] = [(point_look(n), s.counted(s.name)) for n, s in enumerate(splits)]
         for target, name in enumerate(_names(page, targets)):
             *over_space, versus, residuals = all_axes[each * target : each * (target + 1)]
@@ -156,7 +156,7 @@ def _draw_curve(
     page: Page, axes: Axes, space: Space, splits: list[Split], target: int, name: str
 ) -> list[Entry]:
     for index, split in enumerate(splits):
-        look = point_look(index, points_in(splits)) | {"mew": 0, "alpha": 0.75}
+        look = point_look(index, points_in(splits), mew=0, alpha=0.75)
         axes.plot(*space.place(split.shown.x), split.shown.y[:, target], **look)
     outputs = space.outputs[:, target]
     (curve,) = axes.plot(space.dimensions[0].places, outputs, color=INK, linewidth=1, zorder=3)
@@ -173,7 +173,8 @@ def _draw_surface(
     """The rows take the colour of their true value, so those that stand out are badly fitted."""
     low, high = padded_range(np.concatenate([split.shown.y[:, target] for split in splits]), 0.01)
     grid = [dimension.places for dimension in space.dimensions]
-    outputs, shades = space.outputs[..., target], {"vmin": low, "vmax": high}
+    outputs = space.outputs[..., target]
+    shades: Look = {"vmin": low, "vmax": high}
     axes.contourf(*grid, outputs, np.linspace(low, high, 21), extend="both", **shades)
     for index, split in enumerate(splits):
         look = point_look(index, points_in(splits))

@@ -1,0 +1,50 @@
+"""The `plot` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from psorbf.cli import options as o
+from psorbf.errors import UserError
+
+
+def plot(
+    folder: Annotated[Path, typer.Argument(help="The folder of a run or a study.")],
+    assignments: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="plots.KEY=VALUE", help="As in --set plots.language=zh."),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The folder to write (default: a new one inside FOLDER).")
+    ] = None,
+    as_json: o.Json = False,
+) -> None:
+    """Draw the figures and tables of a run or a study again. Needs no data, and trains nothing.
+
+    Example: psorbf plot runs/RUN --set plots.language=zh --set plots.width_cm=8
+    """
+    from psorbf.cli.terminal import print_json, print_notes, print_out
+    from psorbf.config.sources import parse_assignments
+    from psorbf.output.folder import folder_beside
+    from psorbf.output.record import open_record
+    from psorbf.output.run_files import redraw_run
+
+    changes = parse_assignments(assignments or ())
+    if others := [key for key in changes if key.partition(".")[0] != "plots"]:
+        raise UserError(
+            f"`plot` trains nothing, so it takes only plots settings and not '{others[0]}'. "
+            "Write them as in --set plots.language=zh."
+        )
+    record = open_record(folder)
+    with folder_beside(record.folder, out, "plot") as made:
+        notes = redraw_run(record, made, {"plots.enabled": True} | changes)
+    print_notes(notes)
+    files = sorted(file.name for file in made.glob("*"))
+    if not files:
+        raise UserError("Nothing could be written.")
+    if as_json:
+        print_json({"command": "plot", "out": str(made.absolute()), "files": files, "notes": notes})
+    else:
+        print_out(f"Wrote {', '.join(files)} in")
+        print_out(str(made), style="bold")
