@@ -50,7 +50,7 @@ def test_a_run_without_plots_or_data_is_drawn_in_chinese_and_nothing_is_overwrit
 def test_the_workbook_has_the_scores_and_the_settings(optimize):
     finished = optimize("example:wine", "--network", "newrb")
     sheets, test = read_sheets(finished.folder / "results.xlsx"), finished.report["metrics"]["test"]
-    scores = pd.read_excel(finished.folder / "results.xlsx", index_col=[0, 1], engine="calamine")
+    scores = pd.read_excel(finished.folder / "results.xlsx", index_col=[0, 1], engine="openpyxl")
     assert scores.loc[("Test", "All"), "Accuracy"] == test["accuracy"]
     assert scores.loc[("Test", "2"), "Recall"] == test["per_class"]["2"]["recall"]
     settings = dict(zip(*sheets["settings"].values(), strict=True))
