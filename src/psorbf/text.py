@@ -4,15 +4,20 @@ import logging
 from collections.abc import Sequence
 
 # The first that fits wins. benchmarks/text_encodings.py compares this list with others.
-LIKELY_ENCODINGS = ("utf-8", "gbk", "cp1252")
+LIKELY_ENCODINGS = ("utf-8", "gbk", "gb18030", "cp1252")
 
 # The library logs a warning about every empty file.
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 def decode(raw: bytes, encodings: Sequence[str] = LIKELY_ENCODINGS) -> tuple[str, str]:
-    """Return the text and the name of its encoding. A byte-order mark overrules `encodings`."""
+    """Return the text and the name of its encoding. A byte-order mark overrules `encodings`.
+
+    Both are empty if no encoding fits, since bytes are never replaced.
+    """
     from bs4.dammit import UnicodeDammit  # 90 ms that a run on a workbook need not pay
 
     decoded = UnicodeDammit(raw, user_encodings=encodings)
+    if decoded.contains_replacement_characters and decoded.unicode_markup:
+        return "", ""
     return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"

@@ -8,6 +8,7 @@ import pytest
 from psorbf.config.settings import DataSettings
 from psorbf.data.dates import as_days
 from psorbf.data.load import read_for_model
+from psorbf.data.reading import delimited
 
 A, Y = np.random.default_rng(0).normal(size=(2, 60)).round(4).tolist()
 DAYS = [datetime(2023, 12, 10) + timedelta(days=n) for n in range(60)]
@@ -90,4 +91,12 @@ def test_what_only_looks_like_a_date_is_a_feature(load):
 def test_dropped_columns_are_aside_and_are_cut_with_the_rows(load):
     data = load(table(["p", "q", "", "p"] * 15, "site"), drop="site").take(np.array([1, 2, 3]))
     assert (data.aside[0].reason, data.aside[0].holds) == ("dropped", "texts")
-    np.testing.assert_array_equal(data.aside[0].values, [1, np.nan, 0])
+    q, gap, p = data.aside[0].values
+    assert (q != p, np.isnan([q, gap, p]).tolist()) == (True, [False, True, False])
+
+
+def test_a_long_file_gives_the_same_timestamps(load, monkeypatch):
+    moments = [HOURS[0] + timedelta(minutes=7 * n) for n in range(300)]
+    monkeypatch.setattr(delimited, "LONG_TEXT", 4000)
+    rows = [[str(moment), n % 7 + 0.5, n % 11 + 0.5] for n, moment in enumerate(moments)]
+    np.testing.assert_allclose(load(rows).aside[0].values, since_1970(moments), rtol=1e-14)

@@ -31,7 +31,6 @@ def numbers(table):
         (BODY, None),
         ("My results\n" + BODY, None),
         ("% made by a script, in May, at noon, twice\n" + BODY, None),
-        ("@relation r\n@attribute a {1,2,3}\n@data\n" + BODY, None),
         ("Three word title\n" + BODY.replace(",", "\t"), None),
         ("Results of the third trial\n" + SPACED, None),
         ("a,b,c\n" + BODY + "\nSource: our laboratory\n", "a b c"),
@@ -159,7 +158,7 @@ def test_the_encoding_setting_overrules(table):
         ("", "no data rows"),
         ("a,b,c\n", "no data rows"),
         (b"PK\x03\x04 cut short", "cannot be read as a workbook"),
-        (b"MATLAB 5.0 MAT-file\0\0\x01", "neither a workbook nor"),
+        (b"\x89HDF\0\0\x01", "neither a workbook nor"),
         ("<html><table>", "neither a workbook nor"),
         ("a,b,c\n" + BODY + "1,53,20,0.4\n", "row 8: there are more than 3 values"),
         (SPACED + "1.5 0.3\n", "row 7: there are fewer than 3 values"),
@@ -191,3 +190,63 @@ def test_a_long_file_reads_as_a_short_one_would(save, monkeypatch, late, encodin
     np.testing.assert_array_equal(long.file_rows, short.file_rows)
     for ours, theirs in zip(long.columns, short.columns, strict=True):
         assert list(map(ours.spelling, range(900))) == list(map(theirs.spelling, range(900)))
+
+
+def test_a_timestamp_between_commas_does_not_shift_the_names(table):
+    lines = [f"2024-05-01,08:0{n},{line}" for n, line in enumerate(BODY.split())]
+    assert table("\n".join(["Mast 4", "", "Day Hour,a,b,c", "", *lines])).names[2:] == tuple("abc")
+
+
+def test_a_reading_below_the_limit_does_not_make_a_header(table):
+    assert table("a,y\n<0.1,hi\n" + "0.5,lo\n1.5,hi\n" * 5).row_count == 11
+
+
+def test_a_header_of_some_words_and_many_numbers(table):
+    genes = "2937,19,5637,81,700"
+    body = "".join(f"{line},0.1,0.2,0.3,0.4,0.5\n" for line in BODY.split())
+    assert table(f"a,b,c,{genes}\n{body}").row_count == 6
+
+
+def test_thousands_without_any_decimals(table):
+    found = table("kg;y\n1.287;70\n755;41\n2.430;126\n1.255;69\n")
+    assert found.columns[0].numbers.tolist() == [1287, 755, 2430, 1255]
+
+
+def test_thousands_of_columns(table):
+    lines = [
+        ",".join(f"gene{n}" for n in range(7129)),
+        *[",".join(["0.123456789012345678"] * 7129)],
+    ]
+    assert len(table("\n".join(lines)).names) == 7129
+
+
+def test_bytes_are_never_replaced(table):
+    assert table(("流量(m³),b,c\n" + BODY).encode("gb18030")).names[0] == "流量(m³)"
+    for garbled in ("温度价格".encode("gbk") + b"\x80", "报警".encode("gbk") + b"\x81,\x8d"):
+        with pytest.raises(UserError, match="not text in UTF-8"):
+            table(garbled + b",b,c\n" + BODY.encode())
+
+
+def test_a_formula_without_a_value_is_refused_only_in_the_table(table):
+    with pytest.raises(UserError, match=r"row 8, column 'b'.*save it"):
+        table([list("abc"), *ROWS, [1, "=1+1", 3]], "t.xlsx")
+    assert numbers(table([list("abc"), *ROWS, ["Total", "=1+1", "=1+2"]], "t.xlsx")) == ROWS
+
+
+@pytest.mark.parametrize("far", ["CQ1048576", "XFD1048576", "A1048576", "XFD90"])
+def test_a_far_cell_is_named(save, far):
+    book = load_workbook(path := save(ROWS * 20, "t.xlsx"))
+    book.active[far] = "x"
+    book.save(path)
+    with pytest.raises(UserError, match=f"cell {far} lies far"):
+        read_table(path, DataSettings())
+
+
+def test_a_merged_label_in_an_ods(save):
+    from odf.opendocument import load
+    from odf.table import TableCell
+
+    book = load(path := save([["x", "y"], [0.1, "a"], [0.2, ""], [0.3, "b"]], "t.ods"))
+    book.getElementsByType(TableCell)[3].setAttribute("numberrowsspanned", 2)
+    book.save(path)
+    assert read_table(path, DataSettings()).as_columns()[1][1].tolist() == ["a", "a", "b"]

@@ -139,3 +139,25 @@ def test_one_workbook_can_hold_the_training_and_the_test_rows(save):
 def test_testing_on_the_training_file_is_said(save):
     test = load_data(DataSettings(data=save(NUMERIC), test=save(NUMERIC)))[1]
     assert "The test rows are the training rows" in test.notes[-1]
+
+
+def test_a_model_remembers_its_decimal_mark(match):
+    training = "km;y\n" + "".join(f"{n}.{n}50;{n},5\n" for n in range(1, 10))
+    assert match("km;age\n150.000;5\n20.000;2\n", training).x.tolist() == [[150_000], [20_000]]
+    assert match("km,age\n1.250,5\n", training).x.tolist() == [[1.25]]
+
+
+def test_true_is_one(match):
+    words = "on,a,ok\n" + "".join(f"{n % 2 > 0},{n}.5,{n % 3 > 0}\n" for n in range(12))
+    digits = words.replace("True", "1").replace("False", "0")
+    for training, new in ((words, digits), (digits, words)):
+        matched = match(new, training)
+        assert matched.x[:2, 0].tolist() == matched.labelled.y[:2].tolist() == [0, 1]
+
+
+def test_an_index_is_never_the_first_feature(match):
+    training = "".join(line.split(",", 1)[1] + "\n" for line in NUMERIC.split()[1:])
+    lines = "".join(f"{n},1.5,2.5\n" for n in range(6))
+    assert match(",a,b\n" + lines, training).x.tolist() == [[1.5, 2.5]] * 6
+    with pytest.raises(UserError, match="may be row numbers"):
+        match(lines, training)

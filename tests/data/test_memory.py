@@ -59,3 +59,10 @@ def test_a_column_too_many_is_not_taken_for_the_target():
 def test_faults_are_named(x, y, message):
     with pytest.raises(UserError, match=message):
         dataset_from_memory(x, y, "classification")
+
+
+def test_a_series_is_matched_by_name_and_an_unseen_category_is_said():
+    schema = dataset_from_memory(FRAME, [0.1, 0.2, 0.3], "regression").schema
+    np.testing.assert_array_equal(features_from_memory(FRAME.iloc[2, ::-1], schema), CODED[2:])
+    with pytest.warns(UserWarning, match="'kind' has categories not seen"):
+        features_from_memory(FRAME.assign(kind="z"), schema)

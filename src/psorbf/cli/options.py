@@ -12,7 +12,7 @@ from psorbf.config.optimizers import OPTIMIZERS
 if TYPE_CHECKING:
     from psorbf.config.settings import Settings
 
-DATA_HELP = "A workbook or text file, or example:wine, example:circles or example:hermite."
+DATA_HELP = "A workbook, text or .mat file, or example:wine, example:circles or example:hermite."
 
 Data = Annotated[str | None, Argument(help=DATA_HELP, show_default=False)]
 Config = Annotated[Path | None, Option("--config", "-c", help="A YAML file of settings.")]

@@ -9,7 +9,7 @@ from psorbf.cli import options as o
 from psorbf.errors import UserError
 
 SHOWN_ROWS = 10
-COLUMN_ROLES = ("target", "features", "drop", "categorical", "task", "test")
+COLUMN_ROLES = ("target", "features", "drop", "categorical", "task", "test", "test_variables")
 
 ModelFile = Annotated[Path, typer.Argument(help="A model.pkl, or the run folder that holds it.")]
 
@@ -20,12 +20,12 @@ def predict(
     data: Annotated[str, typer.Argument(help=o.DATA_HELP)],
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", help="A .csv or .xlsx (default: NAME_predicted.csv)."),
+        typer.Option("--output", "-o", help="A .csv, .xlsx or .mat (default: NAME_predicted.csv)."),
     ] = None,
     assignments: Annotated[
         list[str] | None,
         typer.Option(
-            "--set", metavar="KEY=VALUE", help="How to read DATA: sheet, encoding, header, decimal."
+            "--set", metavar="KEY=VALUE", help="How to read DATA, such as sheet=2 or variables=X."
         ),
     ] = None,
     jobs: o.Jobs = None,
@@ -65,7 +65,9 @@ def predict(
         progress("Predicting")
         outputs = fitted.outputs(matched.x, workers)
         progress("Writing the predictions")
-        columns = with_predictions(list(table.as_columns()), fitted, outputs)
+        # In a CSV file a number loses nothing by staying as it was written.
+        given = table.as_columns(() if output.suffix.lower() == ".csv" else matched.columns)
+        columns = with_predictions(given, fitted, outputs)
         output = _save(output, columns)
 
     truth = matched.labelled
@@ -98,7 +100,7 @@ def _check_output(output: Path, *inputs: Path) -> None:
 
     check_not_an_input(output, *inputs)
     if output.is_dir():
-        raise UserError(f"--output {output} is a folder. Name a .csv or .xlsx file.")
+        raise UserError(f"--output {output} is a folder. Name a .csv, .xlsx or .mat file.")
 
 
 def _save(output: Path, columns: list[tuple[str, Any]]) -> Path:

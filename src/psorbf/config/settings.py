@@ -53,6 +53,10 @@ def _as_names(value: Any) -> Any:
     return re.split(r"\s*[,，]\s*", value) if isinstance(value, str) else value
 
 
+def _as_names(value: Any) -> Any:
+    return value.replace(", ", ",").split(",") if isinstance(value, str) else _as_list(value)
+
+
 def _fraction_as_name(value: Any) -> Any:
     # A column headed by a wavelength, such as 400.5, can only be a name.
     return str(value) if isinstance(value, float) else value
@@ -175,6 +179,12 @@ class DataSettings(Section):
     encoding: str | None = None
     header: bool | Auto = "auto"
     decimal: Literal["auto", "point", "comma"] = "auto"
+    missing: Auto | Annotated[tuple[Real, ...], BeforeValidator(_as_list)] = "auto"
+    transpose: bool | Auto = "auto"
+    variables: (
+        Auto | Annotated[tuple[str, ...], BeforeValidator(_as_names), Field(min_length=1)]
+    ) = "auto"
+    test_variables: Auto | Annotated[tuple[str, ...], BeforeValidator(_as_names)] = "auto"
     target: NameOrNumber | tuple[NameOrNumber, ...] | None = None
     features: Columns | None = None
     drop: Columns = ()

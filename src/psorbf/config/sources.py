@@ -91,11 +91,13 @@ def _read_config(path: Path) -> dict[str, Any]:
     from psorbf.text import decode
 
     try:
-        text, _ = decode(path.read_bytes())
+        text, encoding = decode(path.read_bytes())
     except OSError as error:
         raise UserError(
             f"Cannot read the config {path}: {error.strerror}. `psorbf init` writes one to edit."
         ) from None
+    if not encoding:
+        raise UserError(f"{path} is not text in UTF-8, GBK or cp1252. Save it as UTF-8.")
     values = parse_yaml(_plain_spaces(text), str(path)) or {}
     if not isinstance(values, dict):
         raise UserError(

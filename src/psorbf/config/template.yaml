@@ -9,6 +9,10 @@ sheet: null  # name or number; default: the first sheet that holds a table
 encoding: null  # of text files, such as gbk; default: detected
 header: auto  # true | false: whether the table starts with column names
 decimal: auto  # point | comma
+missing: auto  # numbers that stand for a missing value, such as [-999]; [] for none
+transpose: auto  # true: a sample in each column
+variables: auto  # of a .mat file: one matrix, or [inputs, targets]; FILE:NAME is in another file
+test_variables: auto  # likewise, for the test samples; [] for none
 target: null  # name or 1-based number (-1 is the last), or a list; default: the last column
 features: null  # the columns to use; default: all but the target and any ID
 drop: []  # columns to ignore

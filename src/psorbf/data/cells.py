@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
+from itertools import compress, repeat
 from math import nan
 from numbers import Real
 from typing import Any, Self
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from psorbf.arrays import Bools, Floats, Ints
-from psorbf.data.words import EMPTY, NUMBER, TEXT, is_bare_number, meaning, tidy
+from psorbf.data.words import EMPTY, NUMBER, is_bare_number, is_respelt, meaning, tidy
 
 _PADDING = " \t\r\n\xa0\u3000\u200b\ufeff\x1a"
 
@@ -56,16 +57,19 @@ class Cells:
 
     def followed_by(self, other: Self) -> Self:
         code_of = {word: code for code, word in enumerate(self.words)}
-        recoded = [code_of.setdefault(word, len(code_of)) for word in other.words]
-        codes = np.zeros(len(self) + len(other), np.min_scalar_type(len(code_of)))
+        recoded = np.fromiter(map(code_of.get, other.words, repeat(-1)), np.int32)
+        is_new = recoded < 0
+        words = [*self.words, *compress(other.words, is_new.tolist())]
+        recoded[is_new] = np.arange(len(self.words), len(words))
+        codes = np.zeros(len(self) + len(other), np.min_scalar_type(len(words)))
         codes[: len(self)] = self.codes
         if len(recoded) > 1:
-            codes[len(self) :] = np.array(recoded, np.int32)[other.codes]
+            codes[len(self) :] = recoded[other.codes]
         return type(self)(
             np.concatenate([self.kinds, other.kinds]),
             np.concatenate([self.numbers, other.numbers]),
             codes,
-            list(code_of),
+            words,
         )
 
     def count(self, kind: int) -> int:
@@ -73,7 +77,7 @@ class Cells:
 
     def distinct_words(self, kind: int) -> dict[int, str]:
         """The words of the cells of one kind, by their codes."""
-        if not self.count(kind):
+        if len(self.words) == 1 or not self.count(kind):
             return {}
         used = np.bincount(self.codes[(self.codes != 0) & (self.kinds == kind)])
         return {code: self.words[code] for code in np.flatnonzero(used).tolist()}
@@ -88,12 +92,21 @@ class Cells:
         text = self.text(row)
         return str(tidy(float(self.numbers[row]))) if is_bare_number(text) else text
 
-    def as_written(self) -> NDArray[Any]:
-        """Numbers as numbers and all else as text, ready to be written to another file."""
+    def emptied(self, rows: Bools) -> Self:
+        kept = ~rows
+        numbers = np.where(rows, nan, self.numbers)
+        return replace(self, kinds=self.kinds * kept, numbers=numbers, codes=self.codes * kept)
+
+    def as_written(self, *, exact: bool = True) -> NDArray[Any]:
+        """Numbers as numbers and all else as text, ready to be written to another file.
+
+        If `exact`, a column with any number that would be spelt anew, such as 1.10, is all text.
+        """
         if not self.codes.any():
             return self.numbers
-        among_text = self.count(TEXT) > self.count(NUMBER)  # where 12E3 is a part number
-        is_text = np.array([among_text or not is_bare_number(word) for word in self.words])
+        numerals = self.distinct_words(NUMBER).values() if exact else ()
+        exact = any(is_bare_number(word) and is_respelt(word) for word in numerals)
+        is_text = np.array([exact or not is_bare_number(word) for word in self.words])
         is_text[0] = False
         rows = is_text[self.codes]
         if not rows.any():

@@ -21,6 +21,7 @@ class Feature:
     position: int  # 0-based among the training table's columns
     categories: tuple[str, ...] = ()  # sorted; empty for a numeric feature
     notation: str = ""  # of dates, times and ratios: see `columns.notation`
+    missing: tuple[float, ...] = ()  # the numbers that stand for a gap
 
     @property
     def holds_dates(self) -> bool:
@@ -40,6 +41,16 @@ class Aside:
 
 
 @dataclass(frozen=True)
+class Form:
+    """How a file was written, where another of its kind may not show it."""
+
+    decimal: Literal["point", "comma"] | None = None
+    encoding: str | None = None  # if the user set it
+    transposed: bool = False
+    variables: tuple[str, ...] = ()  # of a .mat file
+
+
+@dataclass(frozen=True)
 class Schema:
     """What a model must remember of its training table in order to read another one."""
 
@@ -50,6 +61,10 @@ class Schema:
     column_count: int
     has_header: bool
     id_positions: tuple[int, ...] = ()  # of the columns that were ignored as IDs
+    form: Form = Form()
+    target_missing: tuple[tuple[float, ...], ...] = ()  # as `Feature.missing`, for each target
+    finds_missing: bool = False  # whether another table may bring codes of its own
+    may_count_rows: bool = True  # false if the first column was seen not to go 1, 2, 3
 
     @property
     def task(self) -> Task:

@@ -26,6 +26,9 @@ _QUARTER = re.compile(r"(\d{4})[-年 ]?(?:q([1-4])|第?([1-4一二三四])季度
 _ORNAMENT = re.compile(
     r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?:星期|周).|(?<=\d)(?:st|nd|rd|th|t$)"
 )
+LETTERS_OF_A_DATE = re.compile(  # with which one may start
+    "|".join([*_MONTH, "mon|tue|wed|thu|fri|sat|sun|q[1-4]|[上下]午|星期|周"])
+)
 _PART = re.compile(r"\d+|[a-z]+")
 _SEPARATORS = re.compile(r"[-/., ]*|年?月[日号]?|年月")
 _EPOCH = date(1970, 1, 1).toordinal()

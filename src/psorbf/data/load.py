@@ -1,5 +1,7 @@
 """From a path or `example:NAME` to a table, and from the settings to datasets."""
 
+from dataclasses import replace
+
 from psorbf.config.settings import EXAMPLE_PREFIX, DataSettings
 from psorbf.data import examples
 from psorbf.data.columns.training import training_set
@@ -16,12 +18,7 @@ def load_data(settings: DataSettings) -> tuple[Dataset, Dataset | None]:
         raise UserError("No data was given. Name a file or example:wine, or set `data`.")
     training = read_table(settings.data, settings)
     data = training_set(training, settings)
-    if settings.test is None:
-        table = examples.test_table(settings.data)
-    elif settings.test.startswith(EXAMPLE_PREFIX):
-        table = examples.table(settings.test)
-    else:
-        table = read_test_file(settings.test, settings, data.schema, training)
+    table = _test_table(settings, data.schema, training)
     if table is None:
         return data, None
     test = match_table(table, data.schema, target=True).labelled
@@ -33,6 +30,19 @@ def load_data(settings: DataSettings) -> tuple[Dataset, Dataset | None]:
     return data, test
 
 
+def _test_table(settings: DataSettings, schema: Schema, training: Table) -> Table | None:
+    source = settings.test
+    if source is None and settings.test_variables == "auto" and training.test_variables:
+        settings = settings.model_copy(update={"test_variables": training.test_variables})
+    if source is None and settings.test_variables not in ("auto", ()):
+        source = training.source
+    if source is None:
+        return examples.test_table(training.source)
+    if source.startswith(EXAMPLE_PREFIX):
+        return examples.table(source)
+    return read_test_file(source, settings, schema, training)
+
+
 def read_table(source: str, settings: DataSettings, schema: Schema | None = None) -> Table:
     """A schema tells which names and widths to expect."""
     if source.startswith(EXAMPLE_PREFIX):
@@ -42,4 +52,12 @@ def read_table(source: str, settings: DataSettings, schema: Schema | None = None
 
 def read_for_model(source: str, settings: DataSettings, schema: Schema) -> tuple[Table, Matched]:
     table = read_table(source, settings, schema)
+    if settings.missing != "auto":
+        schema = _with_codes(schema, settings.missing)
     return table, match_table(table, schema)
+
+
+def _with_codes(schema: Schema, codes: tuple[float, ...]) -> Schema:
+    features = tuple(replace(feature, missing=codes) for feature in schema.features)
+    for_targets = (codes,) * len(schema.target_positions)
+    return replace(schema, features=features, target_missing=for_targets, finds_missing=False)

@@ -19,13 +19,15 @@ from psorbf.data.columns.coding import (
     numbers_in,
     positions_among,
 )
-from psorbf.data.columns.identifiers import is_named_identifier
+from psorbf.data.columns.identifiers import counts_rows, is_named_identifier
+from psorbf.data.columns.missing import find_codes, with_gaps
 from psorbf.data.columns.training import describe_unlabelled
 from psorbf.data.dataset import Dataset, Schema
 from psorbf.data.table import Table, counted, listed
 from psorbf.data.words import NUMBER, TEXT, meaning
 from psorbf.errors import UserError, did_you_mean
 
+_ROWS_TO_FIND_CODES = 20
 _Columns = dict[int, int]  # the table's column, by the position of the training column
 
 
@@ -34,6 +36,7 @@ class Matched:
     x: Floats  # a line for every data row, coded as `Dataset.x`
     labelled: Dataset | None  # the rows that have a target, if any
     notes: tuple[str, ...]  # the table's own notes come first
+    columns: tuple[int, ...]  # those of the table that the model takes as numbers
 
 
 def match_table(table: Table, schema: Schema, *, target: bool | None = None) -> Matched:
@@ -45,9 +48,10 @@ def match_table(table: Table, schema: Schema, *, target: bool | None = None) -> 
         found = _by_position(table, schema, target)
         notes.append("Columns are matched to the training data's by position.")
     columns = [found[feature.position] for feature in schema.features]
-    x, gap_notes = code_features(table, schema.features, columns)
-    notes += gap_notes
     targets = [found[position] for position in schema.target_positions if position in found]
+    table = _without_codes(table, schema, found)
+    x, gap_notes = code_features(table, schema.features, columns)
+    notes += [*table.notes, *gap_notes]
     labelled = None
     if len(targets) == len(schema.target_positions):
         try:
@@ -56,7 +60,23 @@ def match_table(table: Table, schema: Schema, *, target: bool | None = None) -> 
             if target:
                 raise
             notes.append(f"No scores, since the target cannot be read. {error}")
-    return Matched(x, labelled, labelled.notes if labelled else tuple(notes))
+    numeric = [found[each.position] for each in schema.features if not each.categories]
+    numeric += [] if schema.classes else targets
+    return Matched(x, labelled, labelled.notes if labelled else tuple(notes), tuple(numeric))
+
+
+def _without_codes(table: Table, schema: Schema, found: _Columns) -> Table:
+    """Those of the training data, and in a file any other that leaves no doubt."""
+    known = {each.position: each.missing for each in schema.features}
+    known |= dict(zip(schema.target_positions, schema.target_missing, strict=False))
+    codes = {found[position]: known[position] for position in known.keys() & found.keys()}
+    if schema.finds_missing and table.sha256 and table.row_count >= _ROWS_TO_FIND_CODES:
+        labels = {each.position for each in schema.features if each.categories}
+        labels |= set(schema.target_positions if schema.classes else ())
+        numbers = {at: table.columns[at].numbers for p, at in found.items() if p not in labels}
+        for column, more in find_codes(numbers, only_sure=True).items():
+            codes[column] = (*codes.get(column, ()), *more)
+    return with_gaps(replace(table, notes=()), codes)
 
 
 def _by_name(table: Table, schema: Schema) -> _Columns:
@@ -102,6 +122,7 @@ def _by_position(table: Table, schema: Schema, target: bool | None) -> _Columns:
             f"({listed(schema.feature_names, 12)}), or all {schema.column_count} columns of its "
             "training data, in the same order."
         )
+    _refuse_row_numbers(table, schema, columns)
     if len(choices) == 1:
         return choices[0]
     scores = [_fit(table, schema, found) for found in choices]
@@ -114,11 +135,25 @@ def _by_position(table: Table, schema: Schema, target: bool | None) -> _Columns:
     return choices[scores.index(max(scores))]
 
 
+def _refuse_row_numbers(table: Table, schema: Schema, columns: Sequence[int]) -> None:
+    """With row numbers first and no target, a table is as wide as the training data."""
+    is_open = len(columns) > len(schema.features) > 1 and schema.features[0].position == 0
+    is_new = not schema.may_count_rows and not schema.id_positions and not table.targets
+    if is_open and is_new and counts_rows(table.columns[columns[0]].numbers):
+        raise UserError(
+            f"{table.where(columns[0])} may be row numbers or the first feature. Delete it if it "
+            "is row numbers; if not, delete the target."
+        )
+
+
 def _predictions(table: Table, schema: Schema) -> set[str]:
     """The columns that `predict` added to this file, which must not pass for the target."""
     names = {"predicted", *(f"predicted_{name}" for name in schema.targets)}
     if "predicted" in table.names:
         names |= {f"p_{label}" for label in schema.classes}
+    if names & set(table.names):
+        ends = ["", *(f"_{name}" for name in schema.targets)]
+        names |= {"outside", *(bound + end for bound in ("lower", "upper") for end in ends)}
     return {name for name in table.names if name.replace("_input", "") in names}
 
 

@@ -1,5 +1,6 @@
 """Arrays, lists and DataFrames, for those who call the package from Python."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy.typing import NDArray
 
 from psorbf.arrays import Floats
 from psorbf.data.cells import Cells
-from psorbf.data.columns.coding import code_features, feature_of
+from psorbf.data.columns.coding import UNSEEN, code_features, feature_of
 from psorbf.data.dataset import Dataset, Feature, Label, Schema, Task
 from psorbf.data.match import match_table
 from psorbf.data.table import Table, counted, distinct_names, listed
@@ -20,11 +21,17 @@ _NUMERIC = "fiu"  # dtype kinds
 def features_from_memory(data: Any, schema: Schema) -> Floats:
     """`Dataset.x` for new rows. A DataFrame is matched by name, anything else by position."""
     width = len(schema.features)
+    if (
+        hasattr(data, "to_frame")
+        and any(isinstance(label, str) for label in data.index[:1])
+        and width > 1
+    ):
+        data = data.to_frame().T  # a Series that is one row, with the names as its index
     if not _is_frame(data):
         data = _as_array(data)
         if data.ndim < 2:
             data = data.reshape((-1, 1) if width == 1 else (1, -1))
-        numeric = not any(feature.categories for feature in schema.features)
+        numeric = not any(each.categories or each.missing for each in schema.features)
         if numeric and _is_plain(data) and data.shape[1] == width:
             return np.asarray(data, np.float64)
         # Unlike a file, an array is never expected to bring its target along.
@@ -33,7 +40,12 @@ def features_from_memory(data: Any, schema: Schema) -> Floats:
                 f"X has {counted(data.shape[1], 'column')}, and the model takes {width}: "
                 f"{listed(schema.feature_names, 12)}."
             )
-    return match_table(_as_table(data, schema), schema, target=None if _is_frame(data) else False).x
+    target = None if _is_frame(data) else False
+    matched = match_table(_as_table(data, schema), schema, target=target)
+    for note in matched.notes:
+        if UNSEEN in note:
+            warnings.warn(note, stacklevel=2)
+    return matched.x
 
 
 def dataset_from_memory(x: Any, y: Any, task: Task) -> Dataset:
@@ -68,6 +80,15 @@ def dataset_from_memory(x: Any, y: Any, task: Task) -> Dataset:
 
 def _has_text(cells: Cells) -> bool:
     return cells.count(TEXT) > 0 or cells.count(DATE) > cells.count(NUMBER)
+
+
+def table_from_memory(data: Any, schema: Schema | None) -> Table:
+    """A sequence of one dimension is one column."""
+    if hasattr(data, "to_frame"):
+        data = data.to_frame()
+    if not _is_frame(data) and (data := _as_array(data)).ndim == 1:
+        data = data[:, None]
+    return _as_table(data, schema)
 
 
 def _is_frame(data: Any) -> bool:

@@ -1,7 +1,7 @@
 """A file's cells: the whole grid, and the table of data rows and names that is found in it."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from typing import Any, Self
 
@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 
 from psorbf.arrays import Bools, Ints
 from psorbf.data.cells import Cells
+from psorbf.data.dataset import Form
 from psorbf.data.words import folded
 
+MOST_VALUES = 100_000_000  # in a file that is packed or sparse
 SPACES = " "  # as a separator: any run of spaces and tabs
 
 
@@ -25,6 +27,7 @@ class Grid:
     encoding: str | None = None
     ragged: bool = False  # some lines of text have more fields than most
     other_sheets: Sequence[str] = ()  # those that the user gave a name
+    transposed: bool = False  # the columns are the file's rows
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,11 @@ class Table:
     sha256: str = ""
     notes: tuple[str, ...] = ()
     other_names: Sequence[Sequence[str]] = ()  # further header rows
+    form: Form = field(default_factory=Form)
+    targets: tuple[int, ...] = ()  # where the file itself says which they are
+    categorical: tuple[int, ...] = ()  # likewise
+    test_variables: tuple[str, ...] = ()  # of a .mat file that holds test samples too
+    codes: dict[int, tuple[float, ...]] = field(default_factory=dict)  # see `columns.missing`
 
     @classmethod
     def of(cls, source: str, columns: Sequence[Cells], names: Sequence[str] | None) -> Self:
@@ -49,9 +57,10 @@ class Table:
     def row_count(self) -> int:
         return len(self.file_rows)
 
-    def as_columns(self) -> list[tuple[str, NDArray[Any]]]:
+    def as_columns(self, as_numbers: Collection[int] = ()) -> list[tuple[str, NDArray[Any]]]:
         """The columns as the user wrote them, in the form that `write_table` takes."""
-        return [(name, c.as_written()) for name, c in zip(self.names, self.columns, strict=True)]
+        written = [c.as_written(exact=at not in as_numbers) for at, c in enumerate(self.columns)]
+        return list(zip(self.names, written, strict=True))
 
     def take(self, rows: Bools) -> Self:
         if rows.all():
@@ -79,7 +88,7 @@ class Table:
         """The start of a message about the table, a column or a cell."""
         parts = [place(self.source, self.sheet)]
         if row is not None:
-            parts.append(f"row {self.file_rows[row]}")
+            parts.append(f"{'sample' if self.form.transposed else 'row'} {self.file_rows[row]}")
         if column is not None:
             parts.append(f"column '{self.names[column]}'")
         return ", ".join(parts)

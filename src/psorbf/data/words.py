@@ -5,17 +5,20 @@ import unicodedata
 from math import nan
 from typing import Literal
 
-from psorbf.data.dates import readings
+from psorbf.data.dates import LETTERS_OF_A_DATE, readings
 
 # Kinds of cell. Plain integers, since they fill arrays.
 EMPTY, NUMBER, DATE, MARKER, TEXT = range(5)
 
 DecimalMark = Literal["point", "comma"]
 
+UNSAVED = "#formula!"  # stands for a formula whose value the workbook does not hold
+
 # Markers are gaps among numbers. Among text, fewer are: "None" is a fine category, "NA" a class.
 GAPS_IN_LABELS = frozenset(
     {"?", "？", "nan", "nat", "<na>", "#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?"}
-    | {"#null!", "<missing>", "<undefined>"}
+    | {"#null!", "#spill!", "#calc!", "#field!", "#blocked!", "#connect!", "#busy!", "#unknown!"}
+    | {"#getting_data", "#python!", "<missing>", "<undefined>", UNSAVED}
 )
 GAPS_IN_CATEGORIES = GAPS_IN_LABELS | {"na", "n/a", "n.a.", "null"}
 _MARKERS = GAPS_IN_CATEGORIES | {"none", "missing", "-", "--", "---", "–", "—", "——", "/", "\\"}
@@ -53,6 +56,8 @@ def meaning(word: str) -> tuple[int, float]:
         return MARKER, nan
     if lower.lstrip("+-") in ("inf", "infinity"):
         return NUMBER, -float("inf") if word[0] == "-" else float("inf")
+    if word[0].isalpha() and not LETTERS_OF_A_DATE.match(lower):
+        return TEXT, nan
     for mark in ("point", "comma"):
         if (number := number_of(word, mark)) is not None:
             return NUMBER, number
@@ -85,6 +90,11 @@ def is_code(word: str) -> bool:
 def is_bare_number(word: str) -> bool:
     """Whether the number says all that the word does, unlike 007, 12% or $3."""
     return bool(_PLAIN.fullmatch(word.replace(",", "."))) and not is_code(word)
+
+
+def is_respelt(word: str) -> bool:
+    """Whether a bare number would be written otherwise than as this word: 1.10, +86, 12E3."""
+    return word != str(tidy(float(word.replace(",", "."))))
 
 
 def tidy(number: float) -> int | float:

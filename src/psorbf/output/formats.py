@@ -19,6 +19,7 @@ Stored = Literal["model", "report", "rows", "study"]
 def _model_1(model: Content) -> Content:
     model["inverse_temperature"] = model.pop("sharpness")
     model["intervals"] = None
+    model["schema"]["form"] = {}
     return model
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from psorbf.data.dataset import Feature, Schema
+from psorbf.data.dataset import Feature, Form, Schema
 from psorbf.data.encoder import Encoder
 from psorbf.data.scaling import Scaler
 from psorbf.errors import UserError
@@ -48,9 +48,10 @@ def load(path: str | PathLike[str]) -> Model:
 def _model(content: dict[str, Any]) -> Model:
     schema, encoder, network = content["schema"], content["encoder"], content["network"]
     features = tuple(Feature(**_with_tuples(feature)) for feature in schema["features"])
+    form = Form(**_with_tuples(schema["form"]))
     return Model(
         kind=content["kind"],
-        schema=Schema(**_with_tuples(schema | {"features": features})),
+        schema=Schema(**_with_tuples(schema | {"features": features, "form": form})),
         encoder=Encoder(
             source=encoder["source"].astype(np.intp),
             category=encoder["category"].astype(np.intp),
@@ -68,4 +69,8 @@ def _units(group: dict[str, Any]) -> Units:
 
 
 def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
-    return {key: tuple(v) if isinstance(v, list) else v for key, v in fields.items()}
+    return {key: _as_tuple(value) for key, value in fields.items()}
+
+
+def _as_tuple(value: Any) -> Any:
+    return tuple(map(_as_tuple, value)) if isinstance(value, list) else value

@@ -1,4 +1,4 @@
-"""Writing columns as a .csv or .xlsx file in which text stays text."""
+"""Writing columns as a .csv, .xlsx or .mat file in which text stays text."""
 
 import io
 import re
@@ -31,6 +31,9 @@ def write_table(path: Path, columns: Sequence[Column]) -> None:
     if path.suffix.lower() == ".xlsx":
         write_workbook(path, {"Sheet1": columns})
         return
+    if path.suffix.lower() == ".mat":
+        _write_mat(path, columns)
+        return
     with whole_file(path) as stream:
         stream.write("\ufeff".encode())  # without it, Excel takes UTF-8 for the local code page
         for block in _blocks(columns):
@@ -41,8 +44,8 @@ def write_table(path: Path, columns: Sequence[Column]) -> None:
 def check_table_fits(path: Path, rows: int = 0, columns: int = 0) -> None:
     """Raise what `write_table` would, for a caller that wants to know before its work."""
     suffix = path.suffix.lower()
-    if suffix not in (".csv", ".xlsx"):
-        raise UserError(f"Cannot write {path}: give a name that ends in .csv or .xlsx.")
+    if suffix not in (".csv", ".xlsx", ".mat"):
+        raise UserError(f"Cannot write {path}: give a name that ends in .csv, .xlsx or .mat.")
     for things, count, most in (
         ("rows", rows, EXCEL_ROWS - 1),
         ("columns", columns, EXCEL_COLUMNS),
@@ -84,6 +87,28 @@ def _field(value: Any) -> str:
     if FORMULA.match(value) and not is_bare_number(value):
         value = "'" + value
     return '"' + value.replace('"', '""') + '"' if _NEEDS_QUOTES.search(value) else value
+
+
+def _write_mat(path: Path, columns: Sequence[Column]) -> None:
+    """A variable for each column, under a name that MATLAB allows, and the names as they were."""
+    from scipy.io import savemat
+
+    variables: dict[str, Any] = {"column_names": np.array([[name for name, _ in columns]], object)}
+    # From the right, so that our own columns keep their names.
+    for number, (name, values) in reversed(list(enumerate(columns, 1))):
+        name = re.sub(r"\W", "_", name, flags=re.ASCII)[:60]
+        name = name if name[:1].isalpha() else f"column_{number}"
+        while name in variables:
+            name += "_"
+        cells = [_plain(value) for value in _listed(values)]
+        if any(isinstance(cell, str) for cell in cells):
+            variables[name] = np.array(
+                ["" if cell is None else str(cell) for cell in cells], object
+            )
+        else:
+            variables[name] = np.array(cells, float)
+    with whole_file(path) as stream:
+        savemat(stream, variables, oned_as="column", do_compression=True)
 
 
 class _Exact(float):

@@ -19,6 +19,8 @@ _MANY_CLASSES = 30
 
 def are_class_codes(numbers: Floats, name: str) -> bool:
     """`numbers` has no gaps."""
+    if np.any(numbers[:100] % 1) and len(np.unique(numbers[:100])) > 2:  # spares a long sort
+        return False
     values, counts = np.unique(numbers, return_counts=True)
     distinct, rows_each = len(values), len(numbers) / len(values)
     if distinct <= 2:

@@ -1,11 +1,11 @@
-"""Columns that name the rows instead of describing them."""
+"""Columns that name the rows instead of describing them. A name is a hint; the values decide."""
 
 import re
 
 import numpy as np
 
 from psorbf.arrays import Floats
-from psorbf.data.columns.coding import levels_in
+from psorbf.data.columns.coding import count_levels
 from psorbf.data.table import Table
 from psorbf.data.words import NUMBER
 
@@ -13,53 +13,77 @@ _ID_NAME = re.compile(
     r"(?i:(.*[ _.-])?(id|uid|uuid)|id[ _.-].*|unnamed: ?\d+|sample code number)"
     r"|.*[a-z\u4e00-\u9fff]I[Dd]|.*(序号|编号|学号|工号|行号|样本号|样品号|编码)"
 )
-# These may also name a measurement (NO, a refractive index), so the values must agree.
-_COUNTER_NAME = re.compile(
-    r"(.*[ _.-])?(no|nr|num|number|index|idx)\.?|#|row|serial|sample|obs|observation|run|case"
-    r"|record|subject|patient|instant|trial|sn|样本|样品|试样|试件|组别|索引|.*号",
+_ROW_NAME = re.compile(
+    r"((row|serial|sample|specimen|obs|observation|run|case|record|subject|patient|instant|trial"
+    r"|(test|exp|experiment|s|sl|sr)(?=.))[ _.-]*)?(no|nr|num|number|#)?\.?|sn|index|idx"
+    r"|样本|样品|试样|试件|组别|索引|.*号",
     re.IGNORECASE,
 )
+# These end the names of quantities too: Reynolds number, refractive index.
+_NUMBER_NAME = re.compile(r".*[ _.-](no|nr|num|number|index|idx)\.?", re.IGNORECASE)
 _YEARS = (1800, 2200)
 _FEW_INPUTS = 3
 _FEW_GROUPS = 12
 
 
-def is_identifier(table: Table, column: int, *, inputs: int, classes: bool) -> bool:
-    """Whether a column is an ID, in a table with this many possible inputs."""
+def is_identifier(table: Table, column: int, target: Floats, *, inputs: int, classes: bool) -> bool:
+    """Whether a column is an ID. `target` has a class index or a value for each row, or NaN."""
     if is_named_identifier(table, column) or _names_groups(table, column):
         return True
-    numbers = _whole_numbers(table, column)
+    recurs = _distinct_share(table.columns[column].numbers[:500]) < 0.5
+    numbers = None if recurs else _whole_numbers(table, column)
     if numbers is None or len(numbers) < 5:
         return False
-    rising = bool(np.all(np.diff(numbers) > 0))
-    low, high = numbers.min(), numbers.max()
-    if column == 0 and table.has_header and not table.is_named(0):
-        # The index that pandas and R write. It starts again where tables were joined.
-        return _distinct_share(numbers) == 1 or _mostly_counts(numbers)
-    if table.names[column].lower() in ("index", "idx"):
-        return _distinct_share(numbers) == 1 or _mostly_counts(numbers)
-    # A spreadsheet's row numbers survive sorting, and the deletion of some rows.
-    dense = high - low < 1.25 * len(numbers) and _distinct_share(numbers) == 1
-    if classes and column == 0:
-        if rising and dense and (low >= 100 or not table.is_named(0)):
-            return not _YEARS[0] <= low <= _YEARS[1]
-        if not table.is_named(0) and _are_record_numbers(numbers):
+    rising, low = bool(np.all(np.diff(numbers) > 0)), numbers.min()
+    is_named, is_dense = table.is_named(column), _is_dense(numbers)
+    if _NUMBER_NAME.fullmatch(table.names[column]) and (is_dense or _mostly_counts(numbers)):
+        return classes or not _moves_along(table.columns[column].numbers, target)
+    if classes and rising and not _YEARS[0] <= low <= _YEARS[1]:
+        if column == 0 and is_dense and (low >= 100 or not is_named):
             return True
-    counts = dense and low in (0, 1) and (rising or (column == 0 and len(numbers) >= 20))
+        # Specimen numbers, even with gaps, give away classes that were entered in turn.
+        known = target[~np.isnan(target)]
+        in_turn = np.count_nonzero(np.diff(known)) < len(np.unique(known))
+        if in_turn and len(numbers) >= 20 and np.median(np.diff(numbers)) <= 10:
+            return is_dense or len(np.unique(np.diff(numbers))) > 1
+    if classes and column == 0 and not is_named and _are_record_numbers(numbers):
+        return True
+    if not (is_dense and low in (0, 1) and (rising or (column == 0 and len(numbers) >= 20))):
+        return False
+    if classes or not is_named:
+        return True
     # Time or x among a few inputs of a curve is an input, though it counts 1, 2, 3.
-    return counts and (classes or inputs > _FEW_INPUTS or not table.is_named(column))
+    return inputs > _FEW_INPUTS and not _moves_along(table.columns[column].numbers, target)
 
 
 def is_named_identifier(table: Table, column: int) -> bool:
     name = table.names[column]
-    sure = _ID_NAME.fullmatch(name)
-    numbers = _whole_numbers(table, column) if sure or _COUNTER_NAME.fullmatch(name) else None
+    # The index that pandas and R write has no name. It starts again where tables were joined.
+    is_index = column == 0 and table.has_header and not table.is_named(0)
+    sure = _ID_NAME.fullmatch(name) or is_index or name.lower() in ("index", "idx")
+    numbers = _whole_numbers(table, column) if sure or _ROW_NAME.fullmatch(name) else None
     if numbers is None:
         return False
-    if sure:
-        return name.lower() in ("id", "序号", "编号") or _distinct_share(numbers) > 0.8
-    dense = np.ptp(numbers) < 1.25 * len(numbers) and _distinct_share(numbers) == 1
-    return bool(dense or np.all(np.diff(numbers) > 0) or _mostly_counts(numbers))
+    if _mostly_counts(numbers) or _is_dense(numbers) or np.all(np.diff(numbers) > 0):
+        return True
+    if not _ID_NAME.fullmatch(name):
+        return bool(sure) and _distinct_share(numbers) == 1
+    numbers_groups = name.lower() in ("id", "序号", "编号") and _is_dense(np.unique(numbers))
+    return numbers_groups or _distinct_share(numbers) > 0.8
+
+
+def _moves_along(counter: Floats, target: Floats) -> bool:
+    """Whether the target follows a trend or a smooth curve, and was not merely sorted."""
+    known = np.isfinite(counter + target)
+    y = target[known][np.argsort(counter[known])]
+    steps = np.diff(y)
+    if len(y) < 8 or not steps.any():
+        return False
+    if np.all(steps >= 0) or np.all(steps <= 0):  # the steps of a sorted sample are irregular
+        return bool(np.mean(np.abs(np.diff(steps))) < 0.5 * np.mean(np.abs(steps)))
+    place = np.linspace(-1, 1, len(y))
+    trend = 1 - np.var(y - np.polyval(np.polyfit(place, y, 3), place)) / np.var(y)
+    return bool(trend > 0.3 + 6 / len(y) or np.mean(steps**2) < 0.3 * np.var(y))
 
 
 def _names_groups(table: Table, column: int) -> bool:
@@ -70,7 +94,7 @@ def _names_groups(table: Table, column: int) -> bool:
     # In Latin letters, ID over fractions is an inner diameter or a drain current.
     if name.isascii() and cells.count(NUMBER) and _whole_numbers(table, column) is None:
         return False
-    return len(levels_in(cells, None)[0]) > _FEW_GROUPS
+    return count_levels(cells) > _FEW_GROUPS
 
 
 def _are_record_numbers(numbers: Floats) -> bool:
@@ -79,8 +103,17 @@ def _are_record_numbers(numbers: Floats) -> bool:
     return bool(is_long and _distinct_share(numbers) > 0.9 and np.mean(np.diff(numbers) > 0) > 0.7)
 
 
+def counts_rows(numbers: Floats) -> bool:
+    return len(numbers) >= 5 and bool(np.all(np.diff(numbers) == 1))
+
+
 def _mostly_counts(numbers: Floats) -> bool:
-    return bool(np.mean(np.diff(numbers) == 1) > 0.8)
+    return np.count_nonzero(np.diff(numbers) == 1) > 0.8 * (len(numbers) - 1)
+
+
+def _is_dense(numbers: Floats) -> bool:
+    """A spreadsheet's row numbers survive sorting, and the deletion of some rows."""
+    return bool(np.ptp(numbers) < 1.25 * len(numbers) and _distinct_share(numbers) == 1)
 
 
 def _whole_numbers(table: Table, column: int) -> Floats | None:

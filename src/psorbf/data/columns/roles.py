@@ -3,24 +3,27 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 import numpy as np
 
 from psorbf.config.settings import DataSettings
 from psorbf.data.columns.classes import one_hot_ending
-from psorbf.data.columns.coding import feature_of, is_gap
+from psorbf.data.columns.coding import aside_of, count_levels, feature_of, holds_text, is_gap
 from psorbf.data.columns.identifiers import is_identifier, is_named_identifier
 from psorbf.data.columns.notation import notation_of
 from psorbf.data.dataset import Feature, Reason
 from psorbf.data.dates import ORDERS
 from psorbf.data.table import Table, listed
-from psorbf.data.words import TEXT
+from psorbf.data.words import GAPS_IN_CATEGORIES, NUMBER, TEXT
 from psorbf.errors import UserError, did_you_mean
 
 _REMARKS = re.compile(r"(remark|note|comment)s?|备注|说明|注释", re.IGNORECASE)
 _SPLITS = re.compile(
     r"(train|test)(ing)?|val(id(ation)?)?|(训练|测试|验证)(集|样本)?", re.IGNORECASE
 )
+_WAVELENGTH = re.compile(r"(\D*)(\d+(?:[.,]\d+)?).*")
+_SPECTRUM = 10  # columns at least
 _USUAL_CATEGORIES = 100
 _MOST_CATEGORIES = 1000  # each becomes an input of its own
 
@@ -47,27 +50,78 @@ def choose_targets(table: Table, settings: DataSettings) -> list[int]:
         return targets
     dropped = find_columns(table, settings.drop, "drop")
     named = find_columns(table, settings.features, "features")
-    for column in reversed(range(len(table.names))):
-        if column in dropped or _REMARKS.fullmatch(table.names[column]) or _is_split(table, column):
-            continue
-        if column in named:
-            raise UserError(
-                f"{table.where(column)} is in `features`, but as the last column it is also the "
-                "target. Set `target`, or remove it from `features`."
-            )
-        cells = table.columns[column]
-        notation = notation_of(cells, table.names[column])
-        if notation in ORDERS or notation == "digits":
-            # Nobody wants a date predicted, but 3:45 may be how long something took.
-            if notation == "clock":
-                raise UserError(
-                    f"{table.where(column)} holds times. Set `target` to the column to predict."
-                )
-        elif not is_named_identifier(table, column):
-            # The other columns of a one-hot class would give the last one away.
-            free = [each for each in range(1, column + 1) if each not in {*dropped, *named}]
-            return (settings.task != "regression" and one_hot_ending(table, free)) or [column]
-    raise UserError(f"{table.where()}: no column is left to be the target. Set `target`.")
+    targets = [each for each in table.targets if each not in dropped]
+    if not targets:
+        free = [each for each in range(len(table.names)) if each not in dropped]
+        targets = [_default_target(table, free)]
+        # The other columns of a one-hot class would give the last one away.
+        free = [each for each in free if 0 < each <= targets[0] and each not in named]
+        if settings.task != "regression" and targets[0] in free:
+            targets = one_hot_ending(table, free) or targets
+    if targets[-1] in named:
+        raise UserError(
+            f"{table.where(targets[-1])} is in `features`, but as the last column it is also the "
+            "target. Set `target`, or remove it from `features`."
+        )
+    return targets
+
+
+def _default_target(table: Table, columns: Sequence[int]) -> int:
+    candidates = (each for each in reversed(columns) if _may_be_target(table, each))
+    if (last := next(candidates, None)) is None:
+        raise UserError(f"{table.where()}: no column is left to be the target. Set `target`.")
+    if notation_of(table.columns[last], "") == "clock":  # 3:45 may be how long something took
+        raise UserError(f"{table.where(last)} holds times. Set `target` to the column to predict.")
+    start = _start_of_spectrum(table, last)
+    before = [each for each in columns if each < start < last and _may_be_target(table, each)]
+    before = [each for each in before if not _reason_to_ignore(table, each)]
+    if len(before) > 1:
+        raise UserError(
+            f"{table.where()} ends in a run of wavelengths. Set `target` to the column to "
+            f"predict, such as one of {listed(table.names[each] for each in before)}."
+        )
+    return before[0] if before else last
+
+
+def _may_be_target(table: Table, column: int) -> bool:
+    cells = table.columns[column]
+    notation = notation_of(cells, table.names[column])
+    return not (
+        notation in (*ORDERS[:-1], "digits")
+        or is_gap(cells, GAPS_IN_CATEGORIES).all()
+        or _are_remarks(table, column)
+        or _is_split(table, column)
+        or is_named_identifier(table, column)
+    )
+
+
+def _start_of_spectrum(table: Table, last: int) -> int:
+    """Of a run that ends at `last`: names that differ by a number in order, over values that
+    hardly differ from column to column. `last` itself if there is none."""
+    parts = [_WAVELENGTH.fullmatch(name) for name in table.names[last::-1]]
+    run = list(takewhile(lambda part: part and parts[0] and part[1] == parts[0][1], parts))
+    numbers = [float(part[2].replace(",", ".")) for part in run if part]
+    if not table.has_header or len(run) < _SPECTRUM or len(set(np.sign(np.diff(numbers)))) > 1:
+        return last
+    start = last + 1 - len(run)
+    top = np.array([cells.numbers[:500] for cells in table.columns[start : last + 1]])
+    top[~np.isfinite(top)] = 0
+    changes = np.diff(top, axis=0).var(axis=1)
+    # x1, x2, ... are no wavelengths unless they are alike, or start far from 1.
+    is_spectrum = changes.mean() < top.var(axis=1).mean() or min(numbers) >= 100
+    return start if is_spectrum and changes[-1] <= 25 * changes[:-1].max() else last
+
+
+def _are_remarks(table: Table, column: int) -> bool:
+    """Under such a name: mostly empty, or text that is mostly the same or mostly different."""
+    if not _REMARKS.fullmatch(table.names[column]):
+        return False
+    cells = table.columns[column]
+    counts = np.bincount(cells.codes[cells.kinds == TEXT], minlength=1)
+    if cells.count(NUMBER) >= counts.sum():
+        return 5 * cells.count(NUMBER) < len(cells)
+    varied = 2 * np.count_nonzero(counts) > counts.sum()
+    return bool(2 * counts.sum() < len(cells) or varied or counts.max() > 0.8 * counts.sum())
 
 
 def _is_split(table: Table, column: int) -> bool:
@@ -122,55 +176,61 @@ def _find_column(table: Table, wanted: int | str, setting: str) -> int:
 
 
 def choose_inputs(
-    table: Table, labelled: Table, settings: DataSettings, targets: Sequence[int], *, classes: bool
+    table: Table,
+    labelled: Table,
+    settings: DataSettings,
+    targets: Sequence[int],
+    *,
+    classes: bool,
 ) -> Inputs:
     """`labelled` is the rows of `table` that have a target."""
     dropped = {*targets, *find_columns(table, settings.drop, "drop")}
     named = find_columns(table, settings.features, "features")
     forced = find_columns(table, settings.categorical, "categorical")
     columns = [column for column in named or range(len(table.names)) if column not in dropped]
+    target = aside_of(table, targets[0], "dropped").values
+    if classes and len(targets) > 1:
+        target = sum(place * table.columns[each].numbers for place, each in enumerate(targets))
     inputs = Inputs()
     for column in sorted(columns):
-        feature = feature_of(labelled, column, categorical=column in forced)
-        reason = _reason_to_ignore(labelled, feature)
+        reason = _reason_to_ignore(labelled, column)
         # Judged on all the rows, since those left out would leave gaps in a counter.
-        if not reason and is_identifier(table, column, inputs=len(columns), classes=classes):
+        if not reason and is_identifier(
+            table, column, target, inputs=len(columns), classes=classes
+        ):
             reason = "id"
         if reason and (reason == "empty" or not (named or column in forced)):
             inputs.ignored[column] = reason
-        elif len(feature.categories) > _MOST_CATEGORIES:
+            continue
+        feature = feature_of(labelled, column, categorical=column in (*forced, *table.categorical))
+        if len(feature.categories) > _MOST_CATEGORIES:
             raise UserError(
                 f"{table.where(column)} has {len(feature.categories):,} categories, and the limit "
                 f"is {_MOST_CATEGORIES:,}. Group them, or add the column to `drop`."
             )
-        else:
-            inputs.features.append(feature)
-    if not inputs.features:
-        _keep_only_input(table, inputs)
+        inputs.features.append(feature)
     return inputs
 
 
-def _reason_to_ignore(table: Table, feature: Feature) -> Reason | None:
-    cells = table.columns[feature.position]
-    values = len(cells) - int(is_gap(cells, None).sum())
+def _reason_to_ignore(table: Table, column: int) -> Reason | None:
+    cells = table.columns[column]
+    values = len(cells) - np.count_nonzero(is_gap(cells, None))
     if not values:
         return "empty"
-    if _REMARKS.fullmatch(feature.name) and cells.count(TEXT):
+    if _are_remarks(table, column):
         return "remarks"
-    if _is_split(table, feature.position):
+    if _is_split(table, column):
         return "split"
-    if distinct := len(feature.categories):
-        if distinct >= 5 and distinct > 0.9 * values:
-            return "id"
-        if distinct > min(_USUAL_CATEGORIES, max(values / 2, 20)):
-            return "texts"
-        return None
-    if feature.notation == "clock" and np.fmax.reduce(cells.numbers) > 1:
-        return None  # more than a day, so a duration
-    return "dates" if feature.holds_dates else None
+    if notation := notation_of(cells, table.names[column]):
+        is_duration = notation == "clock" and np.fmax.reduce(cells.numbers) > 1
+        return None if is_duration or notation == "ratio" else "dates"
+    distinct = count_levels(cells) if holds_text(cells) else 0
+    if distinct >= 5 and distinct > 0.9 * values:
+        return "id"
+    return "texts" if distinct > min(_USUAL_CATEGORIES, max(values / 2, 20)) else None
 
 
-def _keep_only_input(table: Table, inputs: Inputs) -> None:
+def keep_only_input(table: Table, inputs: Inputs) -> None:
     """A series has nothing but its counter or its dates to go by."""
     for column, reason in reversed(inputs.ignored.items()):
         feature = feature_of(table, column, categorical=False)

@@ -23,11 +23,20 @@ from psorbf.data.columns.coding import (
     levels_in,
     numbers_in,
 )
-from psorbf.data.columns.roles import Inputs, choose_inputs, choose_targets, describe_ignored
+from psorbf.data.columns.identifiers import counts_rows
+from psorbf.data.columns.missing import without_codes
+from psorbf.data.columns.roles import (
+    Inputs,
+    choose_inputs,
+    choose_targets,
+    describe_ignored,
+    find_columns,
+    keep_only_input,
+)
 from psorbf.data.columns.warnings import warnings
 from psorbf.data.dataset import Dataset, Label, Schema
 from psorbf.data.table import Table, counted, listed
-from psorbf.data.words import TEXT
+from psorbf.data.words import DATE, NUMBER, TEXT
 from psorbf.errors import UserError
 
 _OTHER_TARGET = ", or set `target` to another column"
@@ -38,9 +47,12 @@ def training_set(table: Table, settings: DataSettings) -> Dataset:
         raise UserError(
             f"{table.where()} has one column, starting with '{table.columns[0].text(0)[:60]}', so "
             "no column to use as a feature. Give each value a cell of its own (in Excel: Text to "
-            "Columns), or, for a series, put its earlier values in columns before it."
+            f"Columns), or, for a series, run: psorbf forecast {table.source} --horizon 1"
         )
     targets = choose_targets(table, settings)
+    if settings.task == "auto" and len(targets) == 1 and targets[0] in table.categorical:
+        settings = settings.model_copy(update={"task": "classification"})
+    table = without_codes(table, _measurements(table, targets, settings), settings.missing)
     first = table.columns[targets[0]]
     as_text = len(targets) == 1 and settings.task != "regression" and holds_text(first)
     as_text = as_text or (settings.task == "classification" and first.count(TEXT) > 0)
@@ -60,6 +72,8 @@ def training_set(table: Table, settings: DataSettings) -> Dataset:
         names = [table.names[column] for column in targets]
         classes, y = _read_targets(labelled, targets, settings, as_text)
     inputs = choose_inputs(table, labelled, settings, targets, classes=bool(classes))
+    if not inputs.features:
+        keep_only_input(table, inputs)
     columns = [feature.position for feature in inputs.features]
     fix = ", or list the column in `drop` or `categorical`"
     x, gap_notes = code_features(labelled, inputs.features, columns, fix)
@@ -76,6 +90,10 @@ def training_set(table: Table, settings: DataSettings) -> Dataset:
         len(table.names),
         table.has_header,
         tuple(column for column, reason in inputs.ignored.items() if reason == "id"),
+        table.form,
+        tuple(table.codes.get(column, ()) for column in targets),
+        finds_missing=settings.missing == "auto",
+        may_count_rows=counts_rows(table.columns[0].numbers),
     )
     notes = [
         *table.notes,
@@ -84,11 +102,37 @@ def training_set(table: Table, settings: DataSettings) -> Dataset:
         *_describe_inputs(table, inputs),
         *gap_notes,
         *describe_unlabelled(table, labelled.row_count, "training"),
+        *_describe_target_gaps(table, targets),
     ]
     rows = np.flatnonzero(has_target) + 1
     unused = sorted(set(range(len(table.names))) - {*columns, *targets})
     aside = tuple(aside_of(labelled, each, inputs.ignored.get(each, "dropped")) for each in unused)
     return Dataset(schema, x, y, rows, table.source, table.sha256, tuple(notes), aside)
+
+
+def _measurements(table: Table, targets: Sequence[int], settings: DataSettings) -> list[int]:
+    """The columns in which a number may be a code for a gap, as a label never is unless set."""
+    left_out = set(find_columns(table, settings.drop, "drop"))
+    if settings.missing == "auto":
+        left_out |= {*table.categorical, *find_columns(table, settings.categorical, "categorical")}
+        labels = table.columns[targets[0]].numbers
+        labels = labels[np.isfinite(labels)]
+        guess = settings.task == "auto" and len(targets) == 1 and len(labels) > 0
+        guess = guess and are_class_codes(labels, table.names[targets[0]])
+        left_out |= set(targets) if guess or settings.task == "classification" else set()
+    return [
+        column
+        for column, cells in enumerate(table.columns)
+        if column not in left_out and cells.count(NUMBER) > cells.count(TEXT) + cells.count(DATE)
+    ]
+
+
+def _describe_target_gaps(table: Table, targets: Sequence[int]) -> list[str]:
+    gaps = {table.names[each]: int(is_gap(table.columns[each], None).sum()) for each in targets}
+    if len(set(gaps.values())) == 1:
+        return []
+    worst = max(gaps, key=gaps.__getitem__)
+    return [f"'{worst}' is missing in {gaps[worst]:,} of them; without it in `target`, more stay."]
 
 
 def describe_unlabelled(table: Table, labelled: int, use: str) -> list[str]:

@@ -15,8 +15,6 @@ from psorbf.data.words import MARKER, folded
 _TARGET_NAME = re.compile(
     r"target|class|label|diagnosis|outcome|survived|species|类别|标签|输出", re.IGNORECASE
 )
-_STAND_INS = (-999, -9999, -99999, -999.9, -999.25)  # what loggers write for "no reading"
-_ROWS_JUDGED = 2000
 
 
 def warnings(table: Table, schema: Schema, x: Floats, *, default_target: bool) -> Iterator[str]:
@@ -25,11 +23,10 @@ def warnings(table: Table, schema: Schema, x: Floats, *, default_target: bool) -
     if _may_be_transposed(table):
         yield (
             f"Each of the {counted(table.row_count, 'row')} is taken as a sample. If your samples "
-            "are the columns, as in MATLAB, transpose the table."
+            "are the columns, as in MATLAB, set `transpose: true`."
         )
-    has_stand_in = np.isin(x[:_ROWS_JUDGED], _STAND_INS).sum(axis=0) > 1
-    if names := [schema.features[index].name for index in np.flatnonzero(has_stand_in)]:
-        yield f"Values like -999 in {listed(names)} count as numbers; empty them if they are gaps."
+    if codes := [each for each in schema.classes if str(each) in ("-99", "-999", "-9999")]:
+        yield f"{listed(codes)} counts as a class; if it means no label, set `missing`."
     if markers := table.columns[schema.target_positions[0]].distinct_words(MARKER).values():
         yield f"{listed(markers)} counts as a class; empty the cells that have no label."
     if alike := _spelt_alike(schema.classes):
@@ -62,4 +59,5 @@ def _likelier_target(schema: Schema, x: Floats) -> str | None:
 
 def _may_be_transposed(table: Table) -> bool:
     has_names = table.has_header and not table.names[len(table.names) // 2].isdecimal()
-    return not has_names and table.row_count <= 35 and len(table.names) > 3 * table.row_count
+    is_open = not (has_names or table.form.transposed or table.form.variables)
+    return is_open and table.row_count <= 35 and len(table.names) > 3 * table.row_count

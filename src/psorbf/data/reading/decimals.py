@@ -11,31 +11,46 @@ from psorbf.data.words import NUMBER, DecimalMark, number_of
 from psorbf.errors import UserError
 
 _USUAL_WITH: dict[str | None, DecimalMark] = {",": "point", ";": "comma"}
-_VOTERS = 200  # per column
+_VOTERS = 2000
 
 
 def vote(columns: Sequence[Cells]) -> DecimalMark | None:
     """The decimal mark of most of the numbers that can be read in only one way."""
     lead = 0
     for cells in columns:
-        for word in list(cells.distinct_words(NUMBER).values())[:_VOTERS]:
+        for word in list(cells.distinct_words(NUMBER).values())[: max(_VOTERS // len(columns), 5)]:
             lead += (number_of(word, "comma") is None) - (number_of(word, "point") is None)
     return None if lead == 0 else "point" if lead > 0 else "comma"
 
 
-def settle_decimals(table: Table, setting: DecimalMark | None, separator: str | None) -> Table:
-    """Read the numbers that could go either way as the rest of the table is written."""
+def settle_decimals(
+    table: Table, setting: DecimalMark | None, separator: str | None, trained: DecimalMark | None
+) -> Table:
+    """Read the numbers that could go either way as the rest of the table is written, or failing
+    that, as the training data was."""
     with_commas = [column for column, cells in enumerate(table.columns) if _with_comma(cells)]
-    if not with_commas and setting != "comma":
+    if not with_commas and not setting and separator == ",":
         return table
-    mark = setting or vote(table.columns) or _USUAL_WITH.get(separator)
+    mark = setting or vote(table.columns) or (trained if separator != "," else None)
+    if mark is None and any(map(_has_thousands, table.columns)):
+        mark = "comma"
+    mark = mark or (_USUAL_WITH.get(separator) if with_commas else None)
+    table = replace(table, form=replace(table.form, decimal=mark))
     if mark == "comma":
         columns = [_read_with_comma(cells) for cells in table.columns]
-        return replace(table, columns=columns).with_note("Commas are decimal marks.")
+        note = "Commas are decimal marks, so 1.234 is over a thousand (`decimal` overrules this)."
+        return replace(table, columns=columns).with_note(note)
     if setting is None:
         for column in with_commas:
             _refuse_ambiguous(table, column, mark)
     return table
+
+
+def _has_thousands(cells: Cells) -> bool:
+    """987 beside 1.234: with a decimal point, it would have three decimals too."""
+    words = cells.distinct_words(NUMBER).values()
+    dotted = sum("." in word for word in words)
+    return dotted >= 3 and any(word.isdecimal() and 1 < len(word) < 4 for word in words)
 
 
 def _with_comma(cells: Cells) -> dict[int, str]:
@@ -45,12 +60,13 @@ def _with_comma(cells: Cells) -> dict[int, str]:
 
 
 def _read_with_comma(cells: Cells) -> Cells:
-    by_code = np.full(len(cells.words), np.nan)
+    by_code, words = np.full(len(cells.words), np.nan), list(cells.words)
     for code, word in cells.distinct_words(NUMBER).items():
         if (number := number_of(word, "comma")) is not None:
             by_code[code] = number
+            words[code] = word.replace(".", "").replace(",", ".")  # our own files use points
     reread = by_code[cells.codes]
-    return replace(cells, numbers=np.where(np.isnan(reread), cells.numbers, reread))
+    return replace(cells, numbers=np.where(np.isnan(reread), cells.numbers, reread), words=words)
 
 
 def _refuse_ambiguous(table: Table, column: int, mark: DecimalMark | None) -> None:

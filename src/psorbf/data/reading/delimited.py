@@ -6,24 +6,35 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from io import BytesIO
+from itertools import pairwise
 from pathlib import Path
 
 from psorbf.data.cells import Cells
+from psorbf.data.reading.arff import is_arff, read_arff
 from psorbf.data.reading.long_text import read_rest
 from psorbf.data.reading.opening import LINE, Opening, read_opening
 from psorbf.data.reading.separators import split, usual_width
-from psorbf.data.table import SPACES, Grid, columns_of
+from psorbf.data.table import SPACES, Grid, Table, columns_of
 from psorbf.data.words import DATE, FORMULA, NUMBER, TEXT, meaning
 from psorbf.errors import UserError
 from psorbf.text import LIKELY_ENCODINGS, decode
 
 LONG_TEXT = 1_000_000  # bytes; below this, importing pandas costs more than it saves
 _TAIL = 5000
+_ARFF_COMMENTS = 100_000
 _COMMENT = re.compile(r"[#%]+(\s|$)")
-_OTHER_FORMAT = re.compile(r"\s*(?:<[!?]|<html|<table|\{\s*\"|\[\s*[\[{])", re.IGNORECASE)
+_OTHER_FORMAT = re.compile(
+    r"\s*(?:<[!?]|<html|<table|\{\s*\"|\[\s*[\[{])|# Created by Octave(?s:.*?# name:){2}", re.I
+)
+_GARBLED = re.compile("[^\0-\x7f]{4}")  # no Western word has so many accents in a row
 
 
-def read_text(path: Path, source: str, encodings: Sequence[str] | None) -> Grid:
+def read_text(path: Path, source: str, encodings: Sequence[str] | None) -> Grid | Table:
+    """A table, if the file declares its columns."""
+    with path.open("rb") as stream:
+        start = stream.read(_ARFF_COMMENTS).decode("utf-8-sig", "ignore")
+    if is_arff(start) or path.suffix.lower() == ".arff":
+        return read_arff(_decode(path.read_bytes(), source, encodings)[0], source)
     try:
         grid = _read_in_place(path, source, encodings) or _read_whole(path, source, encodings)
     except csv.Error as error:
@@ -84,8 +95,17 @@ def _decode(raw: bytes, source: str, encodings: Sequence[str] | None) -> tuple[s
             f"{source} is neither a workbook nor a table of plain text. Save it as .xlsx or .csv "
             "(in MATLAB: writematrix), or, if it is UTF-16 text, set `encoding: utf-16-le`."
         )
-    if wanted and codecs.lookup(encoding).name not in wanted and not encoding.startswith("utf"):
+    if (
+        wanted
+        and codecs.lookup(encoding or "ascii").name not in wanted
+        and not encoding.startswith("utf")
+    ):
         raise UserError(f"{source} is not {wanted[-1]} text. Correct `encoding`, or leave it out.")
+    if not encoding or (not wanted and encoding.endswith("1252") and _GARBLED.search(text)):
+        raise UserError(
+            f"{source} is not text in UTF-8, GBK or cp1252. Save it as .xlsx or as UTF-8 (in "
+            "Excel: CSV UTF-8), or set `encoding`, such as big5, shift_jis or cp1251."
+        )
     return text, encoding
 
 
@@ -96,10 +116,9 @@ def _columns(lines: list[str], separator: str, source: str) -> list[Cells]:
         _refuse_swallowed_rows(rows, separator, width, source)
     if separator == "\t":
         rows = [row if len(row) == width else _realigned(row, width) for row in rows]
+    _name_the_clock(rows, width)
     if _lacks_name_for_row_names(rows, width):
         rows[0].insert(0, "")
-    elif separator == SPACES and _lacks_name_for_clock(rows, width):
-        rows[0].insert(1, "")
     return columns_of(_without_comments(rows, separator))
 
 
@@ -140,14 +159,22 @@ def _lacks_name_for_row_names(rows: list[list[str]], width: int) -> bool:
     return len(names) == len(body) > 0 and all(meaning(name)[0] == TEXT for name in rows[0])
 
 
-def _lacks_name_for_clock(rows: list[list[str]], width: int) -> bool:
-    """A timestamp has one name, but its space makes two columns of it."""
-    if len(rows) < 2 or len(rows[0]) != width - 1 or len(rows[1]) != width:
-        return False
-    return [meaning(field)[0] for field in rows[0][:1] + rows[1][:2]] == [TEXT, DATE, DATE]
+def _name_the_clock(rows: list[list[str]], width: int) -> None:
+    """A timestamp has one name, but its date and its time may be two fields."""
+    filled = [row for row in rows[:300] if row]
+    for names, row in pairwise(filled):
+        if len(names) == width - 1 and len(row) == width:
+            kinds = [meaning(field.strip())[0] for field in row]
+            stamps = [at for at, pair in enumerate(pairwise(kinds)) if pair == (DATE, DATE)]
+            if stamps and meaning(names[stamps[0]].strip())[0] == TEXT:
+                for each in filled[: filled.index(row)]:  # units may follow the names
+                    each[stamps[0] + 1 : stamps[0] + 1] = [""] * (len(each) == width - 1)
+                return
 
 
 def _unguarded(cells: Cells) -> Cells:
     """Drop the apostrophe that keeps a spreadsheet from running text such as =1+1."""
+    if "'" not in "".join(cells.words):
+        return cells
     words = [word[1:] if word[:1] == "'" and FORMULA.match(word) else word for word in cells.words]
     return replace(cells, words=words)

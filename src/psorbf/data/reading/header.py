@@ -1,5 +1,6 @@
 """Where the data starts: telling titles, names and units from the first data row."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from psorbf.data.dataset import Schema
 from psorbf.data.words import DATE, EMPTY, NUMBER, TEXT, folded
 
 ROWS_JUDGED = 300
+_BEYOND_LIMIT = re.compile(r"[<>≤≥＜＞]=? ?([\d.,]+|LO[DQ]|DL)|N\.?D\.?|BDL|未检出")
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class _Top:
     columns: Sequence[Cells]
     filled: Bools
     valued: Bools  # holds a number or a date
-    rare: Bools  # holds text that its column hardly repeats
+    rare: Bools  # holds text that its column hardly repeats, and that is no reading like <0.1
     numeric: Bools  # per column
 
 
@@ -69,7 +71,9 @@ def _look_at(columns: Sequence[Cells], schema: Schema | None) -> _Top:
             counts = np.bincount(cells.codes if cells.count(TEXT) > limit else top[column].codes)
             codes = top[column].codes
             rare[:, column] &= counts[codes] <= limit
-            rare[:, column] &= [cells.words[code] not in known for code in codes]
+            for row in np.flatnonzero(rare[:, column]).tolist():
+                word = cells.words[codes[row]]
+                rare[row, column] = word not in known and not _BEYOND_LIMIT.fullmatch(word)
     return _Top(top, kinds != EMPTY, valued, rare, numeric)
 
 
@@ -100,6 +104,9 @@ def _end_of_labels(top: _Top) -> int:
     values = (top.valued if top.numeric.any() else top.filled & ~top.rare)[:, judges].sum(axis=1)
     fill = top.filled.sum(axis=1)
     is_label = labels > values
+    for row in np.flatnonzero(~is_label & (labels >= 3)):  # names, then numbers that are names too
+        words = {top.columns[at].text(row) for at in np.flatnonzero(top.rare[row] & judges)}
+        is_label[row] = sum(word[0].isalpha() for word in words) >= 3
     is_data = (values > 0) & ~is_label
     if not is_data.any():
         return len(fill)
@@ -140,7 +147,7 @@ def _is_header_of_numbers(top: _Top, row: int) -> bool:
     names, body = numbers[row, used], numbers[row + 1 :, used]
     if _are_pandas_names(names, body):
         return True
-    if len(names) < 2 or len(body) < 2 or not _in_order(names):
+    if len(names) < 2 or len(body) < 2:
         return False
     steps = np.diff(names)
     even = bool(np.allclose(steps, steps[0], rtol=0.05))
@@ -152,6 +159,8 @@ def _is_header_of_numbers(top: _Top, row: int) -> bool:
     above_numbers = bool(top.rare[row, top.numeric].any()) or (counts and above_index)
     recurring = ~top.numeric & (top.rare[row + 1 :].mean(axis=0) < 0.1)
     above_classes = bool(top.rare[row, recurring].any())
+    if not _in_order(names):  # such as the numbers of genes
+        return is_far and len(names) >= 5 and (above_numbers or above_classes)
     if len(names) == 2:  # any two numbers are in order
         return (above_numbers and counts) or (is_far and (above_numbers or above_classes))
     if is_far or np.mean(_in_order(body)) > 0.5:

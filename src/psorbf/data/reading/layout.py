@@ -1,28 +1,29 @@
 """Finding the table in a grid of cells, whatever the format of the file."""
 
-import re
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from psorbf.arrays import Bools, Ints
+from psorbf.config.settings import DataSettings
 from psorbf.data.cells import Cells
-from psorbf.data.dataset import Schema
+from psorbf.data.dataset import Form, Schema
+from psorbf.data.reading.decimals import settle_decimals
 from psorbf.data.reading.header import Heading, find_heading
+from psorbf.data.reading.totals import not_samples
 from psorbf.data.table import SPACES, Grid, Table, counted, distinct_names, place
-from psorbf.data.words import EMPTY, NUMBER, TEXT, folded
+from psorbf.data.words import EMPTY, NUMBER, TEXT
 from psorbf.errors import UserError
 
-_SUMMARY = re.compile(
-    r"(total|sum|mean|average|avg|median|std|stdev|sd|min|max|count"
-    r"|合计|总计|总和|求和|平均|平均值|均值|中位数|标准差|方差|最大值|最小值)[:.]?"
-)
-_FOOTER_ROWS = 20
 _FEW_ROWS = 5
 
 
-def find_table(grid: Grid, source: str, header: bool | None, schema: Schema | None) -> Table | None:
+def find_table(
+    grid: Grid, source: str, settings: DataSettings, schema: Schema | None
+) -> Table | None:
     """None if the grid has no data rows. A schema tells which names and widths to expect."""
+    header = None if settings.header == "auto" else settings.header
+    decimal = None if settings.decimal == "auto" else settings.decimal
     if not grid.columns:
         return None
     filled = np.array([cells.kinds != EMPTY for cells in grid.columns])  # (columns, rows)
@@ -48,8 +49,7 @@ def find_table(grid: Grid, source: str, header: bool | None, schema: Schema | No
             columns = np.union1d(columns, block[values > max(3, len(body) / 5)])
         inner = np.arange(columns[0], columns[-1] + 1)
         columns = _expected_columns(inner[filled[inner, first:].any(axis=1)], grid, body, schema)
-    footer = _footer_size(_cut(grid, columns, body), body)
-    body = _without_repeated_header(grid, columns, body[: len(body) - footer], header_rows)
+    body = _without_repeated_header(grid, columns, body, header_rows)
     if not len(body):
         return None
     labels = [[grid.columns[column].spelling(row) for column in columns] for row in header_rows]
@@ -62,10 +62,15 @@ def find_table(grid: Grid, source: str, header: bool | None, schema: Schema | No
         file_rows=body + 1,
         sheet=grid.sheet,
         other_names=labels[1:],
+        form=Form(transposed=grid.transposed),
     )
-    _refuse_shifted_rows(table, grid, columns, body)
+    table = settle_decimals(table, decimal, grid.separator, schema and schema.form.decimal)
+    is_sample = ~not_samples(table)
+    skipped, table = table.file_rows[~is_sample], table.take(is_sample)
+    _refuse_shifted_rows(table, grid, columns, body[is_sample])
     strays = int(np.count_nonzero(np.delete(filled, columns, axis=0)[:, first:]))
-    return table.with_note(_describe(table, grid, heading, rows, footer, strays))
+    notes = (_describe(table, grid, heading, rows, skipped, strays), *table.notes)
+    return replace(table, notes=notes)
 
 
 def _main_block(filled: Bools) -> tuple[Ints, Ints]:
@@ -73,7 +78,10 @@ def _main_block(filled: Bools) -> tuple[Ints, Ints]:
     counts = np.array([np.count_nonzero(column) for column in filled])
     runs = np.cumsum(counts == 0)  # neighbours with no empty column between them share a run
     is_dense = 2 * counts > counts.max()
-    block = np.flatnonzero(np.isin(runs, runs[is_dense]) & (counts > 0))
+    # A column that stands alone, and is filled for many of the samples, is the table's too.
+    is_alone = np.bincount(runs, counts > 0)[runs] == 1
+    is_kept = np.isin(runs, runs[is_dense]) | (is_alone & (counts > max(10, counts.max() / 5)))
+    block = np.flatnonzero(is_kept & (counts > 0))
     return block, np.flatnonzero(is_dense)
 
 
@@ -107,38 +115,6 @@ def _expected_columns(columns: Ints, grid: Grid, body: Ints, schema: Schema | No
     if len(body) <= _FEW_ROWS and grid.separator:
         choices.insert(0, np.arange(len(grid.columns)))
     return next((choice for choice in choices if len(choice) in widths), columns)
-
-
-def _footer_size(columns: Sequence[Cells], rows: Ints) -> int:
-    """How many of the last rows are remarks or totals."""
-    start = len(rows)
-    numeric = [2 * cells.count(NUMBER) >= len(cells) for cells in columns]
-    for row in range(len(rows) - 1, max(len(rows) - _FOOTER_ROWS, 0), -1):
-        used = [column for column, cells in enumerate(columns) if cells.kinds[row] != EMPTY]
-        lead = columns[used[0]]
-        is_label = lead.kinds[row] == TEXT and np.count_nonzero(lead.codes == lead.codes[row]) == 1
-        if not is_label:
-            return len(rows) - (row if _is_bare_total(columns, rows, row) else start)
-        apart = rows[row] - rows[row - 1] > 1 or numeric[used[0]]
-        is_total = _SUMMARY.fullmatch(folded(lead.text(row))) and (apart or len(rows) > _FEW_ROWS)
-        is_short = 2 * len(used) <= len(columns)
-        if is_total or (is_short and apart):
-            start = row
-        elif not is_short and not numeric[used[0]]:  # other statistics may follow a known one
-            break
-    return len(rows) - start
-
-
-def _is_bare_total(columns: Sequence[Cells], rows: Ints, row: int) -> bool:
-    """A row of means or sums without a label, set apart by an empty row."""
-    numeric = [cells.numbers for cells in columns if cells.kinds[row] == NUMBER]
-    if rows[row] - rows[row - 1] == 1 or row <= _FEW_ROWS or not numeric:
-        return False
-    above = [numbers[:row][np.isfinite(numbers[:row])] for numbers in numeric]
-    return all(
-        len(values) and np.isclose(numbers[row], [values.mean(), values.sum()], rtol=1e-3).any()
-        for numbers, values in zip(numeric, above, strict=True)
-    )
 
 
 def _without_repeated_header(grid: Grid, columns: Ints, body: Ints, header_rows: Ints) -> Ints:
@@ -176,16 +152,19 @@ def _refuse_shifted_rows(table: Table, grid: Grid, columns: Ints, body: Ints) ->
 
 
 def _describe(
-    table: Table, grid: Grid, heading: Heading, rows: Ints, footer: int, strays: int
+    table: Table, grid: Grid, heading: Heading, rows: Ints, skipped: Ints, strays: int
 ) -> str:
     parts = [f"{counted(table.row_count, 'row')} by {counted(len(table.names), 'column')}"]
+    if grid.transposed:
+        parts.append("once transposed (see `transpose`)")
     if grid.encoding not in (None, "utf-8"):
         parts.append(f"read as {grid.encoding} (see `encoding`)")
     parts.append(f"names in row {rows[heading.rows[0]] + 1}" if heading.rows else "no header")
     if heading.start > bool(heading.rows):
         parts.append(f"data from row {table.file_rows[0]}")
-    if footer:
-        parts.append(f"ignored {counted(footer, 'row')} of totals or remarks below it")
+    if len(skipped):
+        which = ", ".join(map(str, skipped[:6])) + ", ..." * (len(skipped) > 6)
+        parts.append(f"ignored {counted(len(skipped), 'row')} of totals or remarks ({which})")
     if strays:
         parts.append(f"ignored {counted(strays, 'cell')} beside it")
     return f"{place(table.source, table.sheet)}: {', '.join(parts)}."

@@ -1,5 +1,6 @@
 """The bulk of a long text file, through pandas' parser, which is ten times faster than `csv`."""
 
+import re
 import warnings
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +13,9 @@ import numpy as np
 from psorbf.data.cells import Cells
 from psorbf.data.reading.decimals import vote
 from psorbf.data.table import SPACES
-from psorbf.data.words import DATE, MARKER, NUMBER, TEXT, is_bare_number
+from psorbf.data.words import DATE, MARKER, NUMBER, TEXT, DecimalMark, is_bare_number, is_respelt
+
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d{1,3})?)?)?")
 
 
 def read_rest(
@@ -27,8 +30,9 @@ def read_rest(
     samples = [cells.take(slice(len(cells) // 4, None)) for cells in top]
     for column, cells in enumerate(tail[: len(top)]):
         samples[column] = samples[column].followed_by(cells)
-    mark = "," if separator != "," and vote(samples) == "comma" else "."
-    numeric = {column for column, cells in enumerate(samples) if _only_numbers(cells, mark)}
+    voted = "point" if separator == "," else vote(samples)
+    mark = "," if voted == "comma" else "."
+    numeric = {column for column, cells in enumerate(samples) if _only_numbers(cells, voted)}
     as_text = {
         column: "category" if 2 * len(np.unique(cells.codes)) < len(cells) else object
         for column, cells in enumerate(samples)
@@ -59,10 +63,13 @@ def read_rest(
         return list(pool.map(lambda cells, series: cells.followed_by(_cells(series)), top, rest))
 
 
-def _only_numbers(cells: Cells, mark: str) -> bool:
-    other_mark = "," if mark == "." else "."
+def _only_numbers(cells: Cells, mark: DecimalMark | None) -> bool:
+    """Whether nothing is lost with the words: 3.10 among few values may be a version."""
+    other_marks = {"point": ",", "comma": ".", None: ",."}[mark]
     words = cells.distinct_words(NUMBER).values()
-    bare = all(is_bare_number(word) and other_mark not in word for word in words)
+    bare = all(map(is_bare_number, words)) and not set(other_marks) & set("".join(words))
+    if bare and (2 * len(words) < len(cells) or "+" in {word[0] for word in words}):
+        bare = not any(is_respelt(word) and not word.endswith(".0") for word in words)
     return bare and cells.count(NUMBER) > 0 and not cells.count(TEXT) + cells.count(DATE)
 
 
@@ -70,4 +77,16 @@ def _cells(series: Any) -> Cells:
     if series.dtype.kind in "fi":
         return Cells.of_numbers(series.to_numpy(np.float64))
     codes, distinct = series.factorize(use_na_sentinel=False)
-    return Cells.of(distinct.tolist()).take(codes)
+    words = distinct.tolist()
+    return (_timestamps(words) or Cells.of(words)).take(codes)
+
+
+def _timestamps(words: list[Any]) -> Cells | None:
+    """If all are written 2024-12-31 23:59, NumPy reads them twenty times as fast as we do."""
+    try:
+        if not words or not _ISO.fullmatch(words[0]) or len(set(map(len, words))) > 1:
+            return None
+        days = np.array(words, "datetime64[ms]").astype(np.int64) / 86_400_000
+    except (TypeError, ValueError):
+        return None
+    return Cells(np.full(len(days), DATE, np.uint8), days, np.arange(len(days)) + 1, ["", *words])

@@ -12,11 +12,10 @@ from psorbf.data.words import NUMBER, TEXT, meaning
 LINE = re.compile(r"[^\r\n]*(?:\r+\n|[\r\n])|[^\r\n]+")
 
 _LINES = 120
+_CHARACTERS = 100_000
 _LINES_JUDGED = 30
 _COMMENT = re.compile(r"\s*(?:[#%]+|//|```)\s*")
-_DIRECTIVE = re.compile(
-    r'"?sep=([^"\r\n])"?\s*$|@(?:relation|attribute|data|(?:in|out)puts?)\b', re.I
-)
+_DIRECTIVE = re.compile(r'"?sep=([^"\r\n])"?\s*$', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,8 @@ def read_opening(text: str) -> Opening:
         if line.strip() and not _COMMENT.match(line) and not _DIRECTIVE.match(line):
             rows.append(line)
             quotes += line.count('"')
-        if len(rows) >= _LINES * (1 + quotes % 2):  # not in the middle of a quoted cell
+        is_wide = match.end() > _CHARACTERS and len(rows) >= _LINES // 10
+        if len(rows) >= _LINES * (1 + quotes % 2) or (is_wide and not quotes % 2):  # not in a cell
             break
     judged = (rows or lines)[-_LINES_JUDGED:]  # the last, which are past any title
     declared = _DIRECTIVE.match(text)

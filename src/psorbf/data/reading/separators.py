@@ -11,6 +11,8 @@ from psorbf.data.words import TEXT, meaning
 _CANDIDATES = ("\t", ";", "|", ",", "，", SPACES)  # the earlier wins a tie
 _FIELDS_JUDGED = 12
 
+csv.field_size_limit(2**31 - 1)  # under the wrong separator, a long line is one field
+
 
 def split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     if separator == SPACES:

@@ -1,0 +1,262 @@
+"""MATLAB's .mat files to named matrices: through SciPy, h5py for version 7.3, and mat-io for
+tables and strings. Sizes are checked before anything is unpacked, and no object is ever built
+from a class that the file names."""
+
+import struct
+import warnings
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from io import BytesIO
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from psorbf.data.table import MOST_VALUES
+from psorbf.errors import UserError
+
+_HEADER = 128
+_MATRIX, _COMPRESSED = 14, 15
+_NUMBERS = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}  # the other types of element
+_CELL, _STRUCT, _OBJECT, _CHAR, _SPARSE, _FUNCTION, _OPAQUE = 1, 2, 3, 4, 5, 16, 17
+_DATA_OBJECTS = ("table", "timetable", "string", "categorical")
+_MANY_PARTS = 50  # a longer cell or struct array is a list of samples
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    name: str  # as MATLAB reaches it: data.X, sets{2}
+    values: NDArray[Any]  # two dimensions, of numbers, or else of objects that are cells
+    columns: tuple[str, ...] = ()  # the names in a table
+    unreadable: str = ""  # what it is, if no matrix
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.unreadable or '×'.join(map(str, self.values.shape))})"
+
+
+@dataclass(frozen=True)
+class _Object:
+    kind: str
+
+
+@dataclass
+class _Budget:
+    source: str
+    values: int = 0
+    size: int = 0
+
+    def spend(self, values: int = 0, size: int = 0) -> None:
+        self.values += values
+        self.size += size
+        if self.values > MOST_VALUES or self.size > 8 * MOST_VALUES:
+            raise UserError(
+                f"{self.source} would unpack to more than {MOST_VALUES:,} values or "
+                f"{8 * MOST_VALUES // 10**6} MB, which is the limit. Save the data alone, as in "
+                "save('data.mat', 'X', 'Y'), or fewer rows of it."
+            )
+
+
+def is_mat(path: Path) -> bool:
+    """Version 4 has no signature, and `save -ascii` writes text under the same suffix."""
+    with path.open("rb") as stream:
+        start = stream.read(_HEADER)
+    is_signed = start.startswith(b"MATLAB ") and (b"MAT-file" in start[:20] or b"\0" in start)
+    return is_signed or (path.suffix.lower() == ".mat" and b"\0" in start)
+
+
+def read_variables(path: Path, source: str) -> list[Variable]:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            variables = _flattened(_load(path, _Budget(source)))
+            if any(each.unreadable in _DATA_OBJECTS for each in variables):
+                variables = _with_objects(path) or variables
+            return variables
+    except (UserError, PermissionError):
+        raise
+    except Exception as error:  # the libraries raise nearly every kind on a damaged file
+        raise UserError(
+            f"{source} cannot be read as a .mat file ({str(error)[:80] or type(error).__name__}). "
+            "It may be damaged or cut short: copy it again, or save it again from MATLAB."
+        ) from error
+
+
+def _load(path: Path, budget: _Budget) -> dict[str, Any]:
+    with path.open("rb") as stream:
+        header = stream.read(_HEADER)
+    if header[124:] in (b"\0\2IM", b"\2\0MI"):
+        return _load_hdf5(path, budget)
+    from scipy.io import loadmat, whosmat
+
+    if b"\0" in header[:4]:
+        budget.spend(sum(abs(prod(map(int, shape))) for _, shape, _ in whosmat(path)))
+        return loadmat(path)
+    order = {b"IM": "<", b"MI": ">"}[header[126:]]
+    content = {}
+    for element in _unpacked(memoryview(path.read_bytes())[_HEADER:], order, budget):
+        for name, value in loadmat(BytesIO(header + element)).items():
+            is_object = type(value).__name__ == "MatlabOpaque" and name == "None"
+            content[value[0][0].decode() if is_object else name] = value
+    return content
+
+
+def _unpacked(data: memoryview, order: str, budget: _Budget) -> Iterator[bytes | memoryview]:
+    """Each variable of a version 5 file, checked, since SciPy trusts what a file declares."""
+    packed, declared = [], _Budget(budget.source)
+    while len(data):
+        kind, size = struct.unpack_from(order + "II", data)
+        element, data = data[: 8 + size], data[8 + size :]
+        if len(element) < 8 + size or kind not in (_MATRIX, _COMPRESSED):
+            raise ValueError("a variable is incomplete")
+        head = zlib.decompressobj().decompress(element[8:4096], 48) if kind != _MATRIX else element
+        size, mclass, rows, columns = struct.unpack_from(order + "4xI8xI12xii", head)
+        declared.spend(abs(rows * columns) * (mclass & 0xFF != _OPAQUE), size)
+        packed.append((kind, size, element))
+    for kind, size, element in packed:
+        whole: bytes | memoryview = element
+        if kind == _COMPRESSED:
+            stream = zlib.decompressobj()
+            whole = stream.decompress(element[8:], size + 16)
+            if not stream.eof:
+                raise ValueError("a variable is not as long as it says")
+        _check_matrix(memoryview(whole)[8 : 8 + size], order, budget)
+        yield whole
+
+
+def _check_matrix(data: memoryview, order: str, budget: _Budget) -> None:
+    parts, start = [], 0
+    while start < len(data):
+        kind, size = struct.unpack_from(order + "II", data, start)
+        tag = 4 if kind >> 16 else 8  # a small element keeps its size beside its type
+        kind, size = (kind & 0xFFFF, kind >> 16) if tag == 4 else (kind, size)
+        if kind == _MATRIX:
+            _check_matrix(data[start + 8 : start + 8 + size], order, budget)
+        elif kind not in _NUMBERS or start + tag + size > len(data):
+            raise ValueError("an element is of no known type or size")
+        parts.append((kind, data[start + tag : start + tag + size]))
+        start += -(-(tag + size) // 8) * 8
+    flags = struct.unpack_from(order + "I", parts[0][1])[0] if parts else _FUNCTION
+    mclass, is_complex = flags & 0xFF, bool(flags & 0x800)
+    if mclass in (_FUNCTION, _OPAQUE):
+        return
+    count = abs(prod(struct.unpack(f"{order}{len(parts[1][1]) // 4}i", parts[1][1])))
+    budget.spend(count)
+    inner = sum(kind == _MATRIX for kind, _ in parts)
+    if mclass in (_CELL, _STRUCT, _OBJECT):
+        is_whole = count <= max(inner, 1)
+    else:
+        is_whole = not inner and len(parts) == 4 + is_complex + 2 * (mclass == _SPARSE)
+    if not is_whole:
+        raise ValueError("a variable lacks some of its parts")
+
+
+def _load_hdf5(path: Path, budget: _Budget) -> dict[str, Any]:
+    import h5py
+    from scipy.sparse import csc_array
+
+    def members(group: Any) -> dict[str, Any]:
+        if not all(isinstance(group.get(name, getlink=True), h5py.HardLink) for name in group):
+            raise ValueError("it links to another file")
+        return {name: group[name] for name in group if name[0] != "#"}
+
+    def content(node: Any) -> Any:
+        kind = bytes(node.attrs.get("MATLAB_class", b"")).decode()
+        budget.spend(1000)  # bounds references that go round in circles
+        if "MATLAB_object_decode" in node.attrs:
+            return _Object(kind)
+        if isinstance(node, h5py.Group):
+            parts = {name: content(each) for name, each in members(node).items()}
+            if rows := int(node.attrs.get("MATLAB_sparse", 0)):
+                data, index, starts = (np.ravel(parts.get(key, [])) for key in ("data", "ir", "jc"))
+                budget.spend(rows * len(starts))
+                return csc_array((data, index, starts), shape=(rows, len(starts) - 1))
+            is_array = parts and not any("MATLAB_class" in node[name].attrs for name in parts)
+            return np.rec.fromarrays(list(parts.values()), names=list(parts)) if is_array else parts
+        if node.external or node.is_virtual:
+            raise ValueError("it links to another file")
+        budget.spend(node.size, node.size * node.dtype.itemsize)
+        values = np.empty((0, 0)) if node.attrs.get("MATLAB_empty") else node[()].T
+        if values.dtype == object:
+            return np.frompyfunc(lambda link: content(node.file[link]), 1, 1)(values)
+        if kind == "char":
+            return np.array([row.astype("<u2").tobytes().decode("utf-16-le") for row in values])
+        return values
+
+    with h5py.File(path, "r") as file:
+        return {name: content(node) for name, node in members(file).items()}
+
+
+def _with_objects(path: Path) -> list[Variable]:
+    try:
+        from matio import load_from_mat
+    except ImportError:  # it is not built for every platform
+        return []
+    return _flattened(load_from_mat(str(path)))
+
+
+def _flattened(content: dict[str, Any]) -> list[Variable]:
+    return [
+        each for name, value in content.items() if name[:2] != "__" for each in _parts(name, value)
+    ]
+
+
+def _parts(name: str, value: Any) -> Iterator[Variable]:
+    """The matrices in a value, however structs and cell arrays wrap them."""
+    if isinstance(value, dict):
+        for field, inner in value.items():
+            yield from _parts(f"{name}.{field}", inner)
+    elif hasattr(value, "iloc"):
+        frame = value.reset_index(drop=value.index.name is None)
+        yield Variable(name, frame.to_numpy(object, na_value=None), tuple(map(str, frame.columns)))
+    elif kind := _other_kind(value):
+        yield Variable(name, np.empty((0, 0)), unreadable=kind)
+    else:
+        if hasattr(value, "tocsc"):
+            value = value.tocsc()
+            value.check_format()
+            value = value.toarray()
+        value = np.asarray(value)
+        value = (
+            value if value.ndim == 2 else value.reshape(-1, *np.squeeze(value).shape[1:2] or [1])
+        )
+        yield from _array_parts(name, value)
+
+
+def _other_kind(value: Any) -> str:
+    if isinstance(value, _Object):
+        return value.kind
+    if type(value).__name__ == "MatlabOpaque" and isinstance(value, np.ndarray):
+        return bytes(value.flat[0][2]).decode()
+    if type(value).__name__.startswith("Matlab") or not hasattr(value, "dtype"):
+        return "object"
+    if value.dtype.kind == "c" or getattr(value.dtype, "names", None) == ("real", "imag"):
+        return "complex"
+    return "×".join(map(str, value.shape)) if sum(size > 1 for size in value.shape) > 2 else ""
+
+
+def _array_parts(name: str, array: NDArray[Any]) -> Iterator[Variable]:
+    fields = array.dtype.names or ()
+    if not fields and array.dtype != object:
+        yield Variable(name, array if array.dtype.kind in "biuf" else array.astype(str).astype("O"))
+        return
+    if fields and array.size == 1:
+        yield from _parts(name, {field: array[field].item() for field in fields})
+        return
+    cells = np.column_stack([array[field].ravel("F") for field in fields]) if fields else array
+    if not any(np.size(cell) > 1 for cell in cells.flat):
+        yield Variable(name, np.frompyfunc(_scalar, 1, 1)(cells), fields)
+    elif array.size <= _MANY_PARTS:
+        for index, inner in enumerate(array.ravel("F"), 1):
+            inner = {field: inner[field] for field in fields} or inner
+            yield from _parts(f"{name}({index})" if fields else f"{name}{{{index}}}", inner)
+    else:
+        yield Variable(name, np.empty((0, 0)), unreadable=f"{array.size:,} separate arrays")
+
+
+def _scalar(cell: Any) -> Any:
+    if isinstance(cell, np.ndarray):
+        cell = cell.item() if cell.size else None
+    return float(cell) if isinstance(cell, int) else cell

@@ -1,0 +1,275 @@
+"""MATLAB's and Weka's files, and tables with a sample in each column."""
+
+import struct
+import zlib
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.io import savemat
+from scipy.sparse import csc_array
+
+from psorbf.config.settings import DataSettings
+from psorbf.data.load import load_data, read_for_model
+from psorbf.errors import UserError
+
+RNG = np.random.default_rng(0)
+X = (RNG.uniform(1, 2, (50, 4)) * [1, 10, 100, 1000]).round(3)
+Y = RNG.normal(5, 1, (50, 1)).round(3)
+BOTH = np.hstack([X, Y])
+LABELS = RNG.integers(0, 3, 50)
+
+
+def cell(*items, shape=(1, -1)):
+    array = np.empty(len(items), object)
+    for index, item in enumerate(items):
+        array[index] = item
+    return array.reshape(shape)
+
+
+def save_hdf5(path, content):
+    def write(group, name, value):
+        if isinstance(value, dict):
+            node, kind = group.create_group(name), "struct"
+            for field, inner in value.items():
+                write(node, field, inner)
+        elif isinstance(value, str):
+            node, kind = group.create_dataset(name, data=[[ord(c)] for c in value]), "char"
+        elif np.asarray(value).dtype == object:
+            refs = group.file.require_group("#refs#")
+            links = [write(refs, f"{name}{n}", each).ref for n, each in enumerate(value.T.flat)]
+            links = np.array(links, h5py.ref_dtype).reshape(value.T.shape)
+            node, kind = group.create_dataset(name, data=links), "cell"
+        else:
+            node, kind = group.create_dataset(name, data=np.atleast_2d(value).T), "double"
+        node.attrs["MATLAB_class"] = np.bytes_(kind)
+        return node
+
+    with h5py.File(path, "w", userblock_size=512) as file:
+        for name, value in content.items():
+            write(file, name, value)
+    with Path(path).open("r+b") as stream:
+        stream.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
+
+
+WRITERS = {
+    "4": lambda path, content: savemat(path, content, format="4"),
+    "6": savemat,
+    "7": lambda path, content: savemat(path, content, do_compression=True),
+    "7.3": save_hdf5,
+}
+
+
+@pytest.fixture
+def mat(tmp_path):
+    def mat(content, version="7", name="file.mat"):
+        WRITERS[version](tmp_path / name, content)
+        return str(tmp_path / name)
+
+    return mat
+
+
+def read(path, **settings):
+    return load_data(DataSettings(data=path, **settings))
+
+
+@pytest.mark.parametrize("version", WRITERS)
+@pytest.mark.parametrize(
+    "content",
+    [
+        {"res": BOTH},
+        {"res": BOTH.T, "n": 50},
+        {"X": X, "y": Y},
+        {"P": X.T, "T": Y.T, "T_sim": Y.T + 1, "W": X[:9]},
+        {"input": X, "output": Y.T},
+        {"NIR": X, "octane": Y},
+        {"data": BOTH, "t": np.arange(50.0)},
+    ],
+)
+def test_the_usual_variables(mat, content, version):
+    data, test = read(mat(content, version))
+    assert (data.x.tolist(), data.y.tolist(), test) == (X.tolist(), Y.tolist(), None)
+
+
+@pytest.mark.parametrize("version", ["6", "7.3"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        {"set": {"X": X, "Y": Y, "source": "our laboratory"}},
+        {"sets": cell(X, Y)},
+        {"raw": cell(*"abcdy", *BOTH.ravel(), shape=(51, 5))},
+        {"lab": {"a": X[:, :1], "b": X[:, 1:2], "c": X[:, 2:3], "d": X[:, 3:], "y": Y}},
+    ],
+)
+def test_structs_and_cells_around_them(mat, content, version):
+    data, _ = read(mat(content, version))
+    assert (data.x.tolist(), data.y.tolist()) == (X.tolist(), Y.tolist())
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "P_train T_train P_test T_test",
+        "trnX trnY tstX tstY",
+        "Xtrain Ytrain Xtest Ytest",
+        "train_data train_label test_data test_label",
+        "input_train output_train input_test output_test",
+        "train_wine train_wine_labels test_wine test_wine_labels",
+        "X y X_test y_test",
+    ],
+)
+def test_training_and_test_pairs(mat, names):
+    content = dict(zip(names.split(), [X[:40].T, Y[:40].T, X[40:].T, Y[40:].T], strict=True))
+    scaled = {name.lower(): value / 2000 for name, value in content.items() if name[0] in "PT"}
+    data, test = read(path := mat(scaled | content | {"V": X[:30], "error_train": Y[:40].T}))
+    assert (data.x.tolist(), test.x.tolist()) == (X[:40].tolist(), X[40:].tolist())
+    assert test.y.tolist() == Y[40:].tolist()
+    assert read(path, test_variables=[])[1] is None
+
+
+@pytest.mark.parametrize("version", ["7", "7.3"])
+def test_labels_as_text_or_one_hot(mat, version):
+    names = cell(*np.array(["低", "中", "高"])[LABELS].tolist(), shape=(-1, 1))
+    data, _ = read(mat({"meas": X, "species": names}, version))
+    assert [data.schema.classes[index] for index in data.y] == names.ravel().tolist()
+    one_hot = np.eye(3)[LABELS].T
+    data, _ = read(mat({"P": X.T, "T": csc_array(one_hot) if version == "7" else one_hot}, version))
+    assert (data.schema.classes, data.y.tolist()) == ((1, 2, 3), LABELS.tolist())
+
+
+@pytest.mark.parametrize("version", ["v7", "v7.3"])
+def test_a_matlab_table(tmp_path, version):
+    frame = pd.DataFrame(BOTH, columns=list("abcdy"))
+    pytest.importorskip("matio").save_to_mat(str(tmp_path / "t.mat"), {"T": frame}, version)
+    data, _ = read(str(tmp_path / "t.mat"))
+    assert (data.schema.feature_names, data.x.tolist()) == (list("abcd"), X.tolist())
+
+
+def test_several_readings_are_listed(mat):
+    path = mat({"heart": BOTH, "liver": BOTH[:30, 1:]})
+    with pytest.raises(UserError, match=r"heart \(50×5\), liver \(30×4\).*variables=\[heart\]"):
+        read(path)
+    assert read(path, variables="liver")[0].x.shape == (30, 3)
+    with pytest.raises(UserError, match="Did you mean 'liver'"):
+        read(path, variables="livre")
+    with pytest.raises(UserError, match="same number of samples"):
+        read(path, variables=["heart", "liver"])
+    with pytest.raises(UserError, match="`transpose: true`"):
+        read(mat({"data": BOTH[:6].T}))
+    assert read(mat({"data": BOTH[:6].T}), transpose=True)[0].x.tolist() == X[:6].tolist()
+
+
+def test_labels_in_a_second_file(mat):
+    path, _ = mat({"a": X}, name="data_1.mat"), mat({"b": Y}, name="label_1.mat")
+    with pytest.raises(UserError, match=r"variables=\[a, label_1.mat:b\]"):
+        read(path)
+    first, _ = read(path, variables=["a", "label_1.mat:b"])
+    assert first.y.tolist() == Y.tolist()
+    mat({"b": -Y}, name="label_1.mat")
+    assert read(path, variables=["a", "label_1.mat"])[0].sha256 != first.sha256
+
+
+@pytest.mark.parametrize(
+    ("new", "count"), [({"P": X[:4].T}, 4), ({"new": X[:1].T}, 1), ({"Z": X[:9], "k": 1}, 9)]
+)
+def test_new_samples_are_read_as_the_old_ones_were(mat, new, count):
+    schema = read(mat({"P": X.T, "T": Y.T}))[0].schema
+    matched = read_for_model(mat(new, name="new.mat"), DataSettings(), schema)[1]
+    assert matched.x.tolist() == X[:count].tolist()
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.xlsx"])
+@pytest.mark.parametrize("named", [False, True])
+def test_a_sheet_with_samples_in_columns(load, save, name, named):
+    def sideways(matrix):
+        return [
+            [label] * named + row for label, row in zip("abcdy", matrix.T.tolist(), strict=False)
+        ]
+
+    for transpose in ("auto", True):
+        data = load(sideways(BOTH), name, transpose=transpose)
+        assert (data.x.tolist(), data.y.tolist()) == (X.tolist(), Y.tolist())
+    for new in (
+        sideways(X[:4]),
+        [list("abcd"), *X[:4].tolist()][not named :] * (1 + 2 * (not named)),
+    ):
+        found = read_for_model(save(new, name), DataSettings(), data.schema)[1].x
+        assert found[:4].tolist() == X[:4].tolist()
+
+
+def test_few_spectra_are_not_transposed(load):
+    spectra = RNG.uniform(0, 5, (10, 1)) + np.sin(np.arange(200) / 20)
+    assert load(spectra.round(4).tolist()).x.shape == (10, 199)
+
+
+@pytest.mark.parametrize("version", WRITERS)
+def test_a_damaged_file_is_read_or_refused_and_a_cut_one_refused(mat, version):
+    wrapped = {"s": {"X": X, "y": cell(*Y.ravel()[:50])}}
+    path = Path(mat({"X": X, "y": Y} if version == "4" else wrapped, version))
+    whole = path.read_bytes()
+    for size in (10, 127, 140, len(whole) // 2, len(whole) - 9):
+        path.write_bytes(whole[:size])
+        with pytest.raises(UserError):
+            read(str(path))
+    rng, refused = np.random.default_rng(0), 0
+    for _ in range(60):
+        damaged = bytearray(whole)
+        damaged[rng.integers(20 if version == "4" else 700)] = rng.integers(256)
+        path.write_bytes(damaged)
+        try:
+            read(str(path))
+        except UserError:
+            refused += 1
+    assert refused
+
+
+def test_what_would_unpack_too_far_is_refused_from_its_declared_size(mat):
+    path = Path(mat({"X": X}, "6"))
+    whole = path.read_bytes()
+    packed = zlib.compress(whole[128:160] + struct.pack("<ii", 50_000, 50_000) + whole[168:])
+    path.write_bytes(whole[:128] + struct.pack("<II", 15, len(packed)) + packed)
+    hdf5 = mat({}, "7.3", "hdf5.mat")
+    with h5py.File(hdf5, "r+") as file:
+        file.create_dataset("X", (50_000, 50_000), "f8", compression="gzip")
+    sparse = mat({"s": {"X": csc_array((50_000, 50_000))}}, name="sparse.mat")
+    for each in (str(path), hdf5, sparse):
+        with pytest.raises(UserError, match="more than 100,000,000 values"):
+            read(each)
+
+
+ARFF = """% Made for this test
+@RELATION weather
+@attribute 'wind speed' REAL
+@attribute sky {clear, 'thin, high cloud'}
+@attribute site {10,20}
+@attribute play{1,0}
+@data
+1.5, clear, 10, 1 % windy
+?,'thin, high cloud',20,0
+{0 2.5, 2 20, 3 0}
+"""
+
+
+def test_arff(load):
+    data = load(ARFF, "t.arff")
+    assert data.schema.feature_names == ["wind speed", "sky", "site"]
+    assert data.schema.features[1].categories == ("clear", "thin, high cloud")
+    np.testing.assert_array_equal(data.x, [[1.5, 0, 0], [np.nan, 1, 1], [2.5, 0, 1]])
+    assert (data.schema.classes, data.y.tolist()) == ((0, 1), [1, 0, 0])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (ARFF + "1.5,cle", "line 11: 2 values for 4"),
+        (ARFF + "1.5,fog,10,1", "line 11: 'fog' is no value of 'sky'"),
+        (ARFF + "{7 1}", "line 11"),
+        (ARFF[:150], "line|no data rows"),
+        ("a,b\n1,2\n", "line 1"),
+    ],
+)
+def test_a_faulty_arff_is_refused(load, text, message):
+    with pytest.raises(UserError, match=message):
+        load(text, "t.arff")
