@@ -115,10 +115,3 @@ assert "numpy" in sys.modules and "sklearn" not in sys.modules
 """
     done = python(code, tmp_path)
     assert done.returncode == 0, done.stderr
-
-
-def test_without_the_extra_only_the_estimators_are_missing(tmp_path):
-    code = "import sys; sys.modules['sklearn'] = None; from psorbf import *; print(load.__name__)"
-    done = python(f"{code}; from psorbf import RBFRegressor", tmp_path)
-    assert done.stdout.strip() == "load"
-    assert done.stderr.strip().endswith('pip install ".[sklearn]"')

@@ -1,15 +1,9 @@
 """Radial-basis-function networks tuned by particle swarms."""
 
 from importlib import import_module
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from psorbf.version import __version__
-
-__all__ = ["Minimum", "Model", "Step", "UserError", "__version__", "load", "minimize"]
-# `from psorbf import *` and `help(psorbf)` must work without the extra.
-if find_spec("sklearn"):
-    __all__ += ["RBFClassifier", "RBFRegressor"]
 
 _MODULE_OF = {
     "Minimum": "swarm.minimize",
@@ -17,16 +11,32 @@ _MODULE_OF = {
     "RBFClassifier": "estimators",
     "RBFRegressor": "estimators",
     "Step": "swarm.search",
+    "StudyResult": "study.api",
     "UserError": "errors",
+    "compare": "study.api",
     "load": "output.model_file",
     "minimize": "swarm.minimize",
 }
+__all__ = [
+    "Minimum",
+    "Model",
+    "RBFClassifier",
+    "RBFRegressor",
+    "Step",
+    "StudyResult",
+    "UserError",
+    "__version__",
+    "compare",
+    "load",
+    "minimize",
+]
 
 if TYPE_CHECKING:
     from psorbf.errors import UserError
     from psorbf.estimators import RBFClassifier, RBFRegressor
     from psorbf.model import Model
     from psorbf.output.model_file import load
+    from psorbf.study.api import StudyResult, compare
     from psorbf.swarm.minimize import Minimum, minimize
     from psorbf.swarm.search import Step
 else:

@@ -8,25 +8,21 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags, check_array, check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from psorbf.arrays import Floats
 from psorbf.config.settings import Auto, Scaling, Section, Settings
 from psorbf.config.validation import validate
 from psorbf.data.dataset import Dataset
 from psorbf.data.memory import dataset_from_memory, features_from_memory
-from psorbf.errors import UserError, missing_extra
+from psorbf.errors import UserError
 from psorbf.experiment.run import run_experiment
 from psorbf.networks.classes import decode
 from psorbf.output.model_file import model_path, save_model
 from psorbf.workers import core_count, working
-
-try:
-    from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-    from sklearn.utils import Tags, check_array, check_random_state
-    from sklearn.utils.multiclass import check_classification_targets
-    from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
-except ImportError as error:
-    raise ImportError(str(missing_extra("An estimator", "sklearn"))) from error
 
 SECTIONS = [name for name, value in Settings() if isinstance(value, Section)]
 

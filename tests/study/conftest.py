@@ -78,7 +78,7 @@ def performed(monkeypatch):
     def inline(tasks, cores):
         for index, task in enumerate(tasks):
             settings.append(task.settings)
-            yield index, perform(task.datasets, task.settings)
+            yield index, perform(task.datasets, task.settings, task.rival)
 
     monkeypatch.setattr(runner, "on_processes", inline)
     return settings
@@ -117,7 +117,7 @@ def invented():
                 run_dir=f"run{seed}",
                 seed=seed,
                 task="classification" if metric == "accuracy" else "regression",
-                config={"data": f"/{data}.csv", "network": "newrb"} | config,
+                config={"data": f"/{data}.csv", "network": "newrb", "optimizer": "pso"} | config,
                 data={
                     "file": f"{data}.csv",
                     "sha256": data,

@@ -13,7 +13,7 @@ from psorbf.study.execution import cluster
 pytest.importorskip("distributed")
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-STUDY = "values.csv --seeds 0-3 --vary optimizer=pso,qpso"
+STUDY = "values.csv --seeds 0-1 --vary optimizer=pso,qpso --against rbf,pls"
 
 
 class Dask:
@@ -54,10 +54,10 @@ def dask(tmp_path_factory, wait_until, monkeypatch):
 def after_the_first_run(monkeypatch, *actions):
     pending, write_run = list(actions), runner.write_run
 
-    def write(*arguments):
+    def write(*arguments, **fields):
         while pending:
             pending.pop(0)()
-        return write_run(*arguments)
+        return write_run(*arguments, **fields)
 
     monkeypatch.setattr(runner, "write_run", write)
 
@@ -74,7 +74,7 @@ def test_a_cluster_gives_the_local_results_though_a_worker_dies(dask, compare, f
     assert remote.report["comparisons"] == local.report["comparisons"]
     for run in (remote.folder / "runs").iterdir():
         twin = local.folder / "runs" / run.name
-        assert (run / "model.pkl").read_bytes() == (twin / "model.pkl").read_bytes()
+        assert (run / "predictions.csv").read_bytes() == (twin / "predictions.csv").read_bytes()
 
 
 def test_another_version_on_the_cluster_is_refused(dask, compare, monkeypatch):

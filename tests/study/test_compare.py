@@ -37,7 +37,7 @@ def test_optimisers_share_splits_and_budgets_and_each_run_repeats(compare, psorb
     splits = set()
     for run in map(Path, study.column("run_dir")):
         lines = (run / "predictions.csv").read_text("utf-8").splitlines()
-        splits.add(tuple(line.rpartition(",")[0] for line in lines))
+        splits.add(tuple(tuple(line.split(",")[:4]) for line in lines))
         assert not list(run.glob("*.png"))
         report = json.loads((run / "report.json").read_bytes())
         again = psorbf("optimize --json --config", run / "config.yaml").report
@@ -106,7 +106,7 @@ def test_the_terminal_shows_the_table_and_runs_can_have_figures(psorbf, performe
     shown = psorbf("compare classes.csv -c quick.yaml --seeds 0 --run-plots --set plots.dpi=30").out
     (path,) = folder.glob("runs/*/runs/*/report.json")
     accuracy = f"{json.loads(path.read_bytes())['metrics']['test']['accuracy']:.2%}"
-    assert f"newrb 1 {accuracy} - {accuracy}" in " ".join(shown.split())
+    assert f"PSO-RBF (newrb) 1 {accuracy} - {accuracy}" in " ".join(shown.split())
     assert path.with_name("confusion_matrix.png").is_file()
 
 

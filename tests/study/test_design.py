@@ -33,7 +33,7 @@ def test_varied_values_are_yaml():
 @pytest.mark.parametrize("text", ["folds", "folds=", "=1", "bounds=[1,2", "seed=1", "plots.dpi=9"])
 def test_bad_vary(text):
     with pytest.raises(UserError, match="--vary"):
-        parse_varied([text])
+        make_design(Settings(), ["example:wine"], parse_varied([text]), [0])
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ def test_bad_vary(text):
 )
 def test_early_stopping_is_off_only_to_compare_optimisers(key, values, given, patience):
     design = make_design(Settings(**given), ["example:wine"], {key: values}, [0])
-    assert [cell.patience for cell in design.cells] == [patience] * 2
+    assert [cell.settings.patience for cell in design.cells] == [patience] * 2
 
 
 def test_repeated_values_run_once_and_folder_names_are_safe():

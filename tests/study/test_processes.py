@@ -40,7 +40,7 @@ def test_a_crash_or_a_bug_costs_only_its_own_run(folder):
 def test_workers_import_nothing_heavy():
     code = "import sys, psorbf.cli.main, psorbf.study.execution.processes; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"pandas", "matplotlib", "scipy.stats", "distributed"} & set(loaded)
+    assert not {"pandas", "matplotlib", "scipy.stats", "sklearn", "distributed"} & set(loaded)
 
 
 @pytest.fixture

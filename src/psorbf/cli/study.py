@@ -25,6 +25,10 @@ Vary = Annotated[
     list[str] | None,
     Option(metavar="KEY=A,B,C", help="A setting and its values. Repeat it to cross several."),
 ]
+Against = Annotated[
+    list[str] | None,
+    Option(metavar="NAMES", help="Rival models, as in svm,bp,elm,forest, or all."),
+]
 Metric = Annotated[
     list[str] | None,
     Option(help="The score to compare, such as macro_f1 or r2 (default: accuracy or rmse)."),
@@ -41,6 +45,7 @@ def compare(
     context: typer.Context,
     sources: Sources = None,
     config: o.Config = None,
+    against: Against = None,
     seeds: Seeds = None,
     vary: Vary = None,
     metric: Metric = None,
@@ -58,7 +63,9 @@ def compare(
     no_plots: o.NoPlots = False,
     as_json: o.Json = False,
 ) -> None:
-    """Run every dataset, seed and variant of the settings, and test the differences.
+    """Set your model beside rivals or other settings, over many seeds, and test the differences.
+
+    Example: psorbf compare data.xlsx --against all
 
     Example: psorbf compare data.xlsx --seeds 0-29 --vary optimizer=pso,qpso,mqpso-lqpso
     """
@@ -107,6 +114,7 @@ def summarize(
 
 def _design(flags: dict[str, Any]) -> "Design":
     from psorbf.config.sources import parse_assignments
+    from psorbf.rivals.registry import parse_rivals
     from psorbf.study.axes import parse_seeds, parse_varied
     from psorbf.study.design import make_design
 
@@ -116,6 +124,7 @@ def _design(flags: dict[str, Any]) -> "Design":
         flags["sources"] or (),
         parse_varied(flags["vary"] or ()),
         parse_seeds("0-9" if flags["seeds"] is None else flags["seeds"]),
+        parse_rivals(flags["against"] or ()),
         run_plots=(flags["run_plots"] or asked_for_plots) and not flags["no_plots"],
     )
 

@@ -28,7 +28,9 @@ def _config_1(config: Content) -> Content:
 
 
 def _study_1(manifest: Content) -> Content:
-    manifest["design"]["cells"] = [_config_1(cell) for cell in manifest["design"]["cells"]]
+    manifest["design"]["cells"] = [
+        {"settings": _config_1(each)} for each in manifest["design"]["cells"]
+    ]
     return manifest
 
 

@@ -5,52 +5,53 @@ from typing import Any
 import numpy as np
 
 from psorbf.arrays import Floats
-from psorbf.experiment.run import Result
+from psorbf.data.dataset import Schema
+from psorbf.experiment.run import Survey
 from psorbf.model import Model, label_array
-from psorbf.networks.classes import decode
+from psorbf.networks.classes import decode, probabilities
 from psorbf.output.record import Rows
 
 Columns = list[tuple[str, Any]]
 
 
-def run_predictions(run: Result, splits: dict[str, Rows]) -> Columns:
+def run_predictions(run: Survey, splits: dict[str, Rows], inverse_temperature: float) -> Columns:
     """A line per data row in file order, followed by those of a separate test file."""
     arrays = zip(*(vars(rows).values() for rows in splits.values()), strict=True)
-    rows, model = Rows(*map(np.concatenate, arrays)), run.model
+    rows, schema = Rows(*map(np.concatenate, arrays)), run.train.schema
     count = len(rows.numbers)
     order = np.argsort(rows.numbers) if count <= len(run.data.rows) else np.arange(count)
     rows, split = rows.take(order), np.where(order < len(run.train.rows), "train", "test")
     first = [("row", rows.numbers), ("split", split), ("fold", rows.folds)]
 
-    last = _predicted(model, rows.outputs)
+    last = _predicted(schema, rows.outputs, inverse_temperature)
     if labels := (run.test or run.train).schema.classes:
         truth = label_array(labels)[rows.y, None]
-        called = model.classes.astype(object)[decode(rows.held_out)]
+        called = label_array(schema.classes).astype(object)[decode(rows.held_out)]
         called[np.isnan(rows.held_out[:, 0])] = None
         last.append(("cv_predicted", called))
     else:
         truth = rows.y
-        last += _by_target("error", model, rows.errors)
-        last += _by_target("cv_predicted", model, rows.held_out)
+        last += _by_target("error", schema, rows.errors)
+        last += _by_target("cv_predicted", schema, rows.held_out)
     targets = list(zip(run.data.schema.targets, truth.T, strict=True))
     return first + _renamed_on_clash(targets, first + last) + last
 
 
 def with_predictions(columns: Columns, model: Model, outputs: Floats) -> Columns:
-    ours = _predicted(model, outputs)
+    ours = _predicted(model.schema, outputs, model.inverse_temperature)
     return _renamed_on_clash(columns, ours) + ours
 
 
-def _predicted(model: Model, outputs: Floats) -> Columns:
-    if not model.schema.classes:
-        return _by_target("predicted", model, outputs)
-    names = [f"p_{label}" for label in model.schema.classes]
-    likelihoods = zip(names, model.probabilities(outputs).T, strict=True)
-    return [("predicted", model.classes[decode(outputs)]), *likelihoods]
+def _predicted(schema: Schema, outputs: Floats, inverse_temperature: float) -> Columns:
+    if not schema.classes:
+        return _by_target("predicted", schema, outputs)
+    names = [f"p_{label}" for label in schema.classes]
+    likelihoods = zip(names, probabilities(outputs, inverse_temperature).T, strict=True)
+    return [("predicted", label_array(schema.classes)[decode(outputs)]), *likelihoods]
 
 
-def _by_target(name: str, model: Model, values: Floats) -> Columns:
-    targets = model.schema.targets
+def _by_target(name: str, schema: Schema, values: Floats) -> Columns:
+    targets = schema.targets
     names = [f"{name}_{target}" for target in targets] if len(targets) > 1 else [name]
     return list(zip(names, values.T, strict=True))
 

@@ -20,9 +20,9 @@ from psorbf.progress import Progress, silent
 
 
 def write_run(
-    run: Survey, folder: Path, load_seconds: float, progress: Progress = silent
+    run: Survey, folder: Path, load_seconds: float, progress: Progress = silent, **fields: Any
 ) -> Report:
-    """The report is written last, since it marks the folder as complete."""
+    """The report is written last, since it marks the folder as complete. It gains any `fields`."""
     started = time.perf_counter()
     progress("Writing the results")
     write_bytes(folder / "config.yaml", as_yaml(run.settings).encode())
@@ -30,8 +30,9 @@ def write_run(
         save_model(run.model, folder / MODEL_NAME)
         splits = rows_of(run)
         save_rows(splits, folder)
-        write_table(folder / PREDICTIONS_NAME, run_predictions(run, splits))
-    report = build_report(run, folder, {"load": load_seconds, **run.seconds})
+        predictions = run_predictions(run, splits, run.model.inverse_temperature)
+        write_table(folder / PREDICTIONS_NAME, predictions)
+    report = build_report(run, folder, {"load": load_seconds, **run.seconds}) | fields
 
     # From the folder alone, just as `psorbf plot` will.
     report["data"]["notes"] += _present(Record(folder, report), folder, run.settings.plots)

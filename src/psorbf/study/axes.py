@@ -38,8 +38,6 @@ def parse_varied(assignments: Iterable[str]) -> dict[str, list[Any]]:
     varied: dict[str, list[Any]] = {}
     for assignment in assignments:
         key, _, text = map(str.strip, assignment.partition("="))
-        if advice := NOT_VARIANTS.get(key.partition(".")[0]):
-            raise UserError(f"--vary cannot take '{key}'. {advice}")
         try:
             values = parse_yaml(f"[{text}]", "--vary")
         except UserError:
@@ -70,9 +68,10 @@ def as_typed(value: Any) -> str:
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
-def variant_name(config: Mapping[str, Any], keys: Iterable[str]) -> str:
-    """Such as `qpso, folds=5`: the names of optimisers and networks speak for themselves."""
-    return ", ".join(
+def variant_name(config: Mapping[str, Any], keys: Iterable[str], rival: str | None = None) -> str:
+    """Such as `qpso, folds=5`: the names of optimisers and models speak for themselves."""
+    settings = [
         ("" if key in ("optimizer", "network") else f"{key}=") + as_typed(value_at(config, key))
         for key in keys
-    )
+    ]
+    return ", ".join([rival, *settings] if rival else settings)

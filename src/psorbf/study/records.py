@@ -1,6 +1,6 @@
 """Finished runs: finding them, and as much of their reports as a summary needs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from psorbf.data.dataset import Task
 from psorbf.errors import UserError
 from psorbf.output.report import REPORT_NAME, read_report
+from psorbf.rivals.registry import RIVALS, used_keys
 
 MANIFEST_NAME, RUNS_FOLDER = "study.json", "runs"
 NOT_RUNS = {
@@ -50,8 +51,16 @@ class Run(BaseModel):
     config: dict[str, Any]
     data: Data
     search: Search | None = None
+    tuning: dict[str, Any] | None = None  # a rival's grid search
     metrics: dict[str, dict[str, Any] | None]
     seconds: dict[str, float]
+
+    @property
+    def rival(self) -> str | None:
+        return self.model if self.model in RIVALS else None
+
+    def uses(self, keys: Iterable[str]) -> list[str]:
+        return used_keys(self.rival, keys)
 
     @property
     def evaluations(self) -> int:

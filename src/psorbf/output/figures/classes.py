@@ -50,7 +50,7 @@ def confusion(run: Record) -> Chart:
         lines = min(len(names), MOST_LINES) * 1.1
         all_axes = page.panels(len(splits), 0.6, least=max(least, 22), lines=lines)
         for axes, split, matrix in zip(all_axes, splits, matrices, strict=True):
-            _draw_matrix(page, axes, matrix, names[: len(matrix)], page.panel_width - margin)
+            draw_matrix(page, axes, matrix, names[: len(matrix)], page.panel_width - margin)
             axes.set(xlabel=phrase("classes.predicted"), ylabel=phrase("classes.true"))
             page.title(axes, split.scores("accuracy"), split.name)
 
@@ -70,7 +70,7 @@ def _recall_and_precision(matrix: Ints) -> Floats:
     return 100 * np.diag(matrix) / [matrix.sum(axis=1), matrix.sum(axis=0)]
 
 
-def _draw_matrix(page: Page, axes: Axes, matrix: Ints, names: list[str], width: float) -> None:
+def draw_matrix(page: Page, axes: Axes, matrix: Ints, names: list[str], width: float) -> None:
     """As much as fits in type of the full size: shades, then counts, then recall and precision."""
     count = len(matrix)
     # Cells are shaded by their share of the row, so that small classes show as well as large ones.
@@ -160,7 +160,7 @@ def roc(run: Record) -> Chart | None:
     present = [index for index in np.unique(truth) if index < likelihoods.shape[1]]
     if len(split.classes) == 2:
         present = [1]  # the other curve is its mirror image
-    curves = {n: _corners(*roc_curve(truth == n, likelihoods[:, n])) for n in present}
+    curves = {n: corners(*roc_curve(truth == n, likelihoods[:, n])) for n in present}
     areas = {n: auc(truth == n, likelihoods[:, n]) for n in present}
     named = present
     if len(present) > len(PALETTE):
@@ -188,7 +188,7 @@ def roc(run: Record) -> Chart | None:
     return Chart(sheet, draw)
 
 
-def _corners(x: Floats, y: Floats) -> Floats:
+def corners(x: Floats, y: Floats) -> Floats:
     """The points where a curve turns, or some hundreds of them, between its two ends."""
     is_straight = (x[:-2] == x[2:]) | (y[:-2] == y[2:])
     turns = 1 + np.flatnonzero(~is_straight)

@@ -2,19 +2,24 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from itertools import combinations
 
 import numpy as np
 
 from psorbf.arrays import Floats
 from psorbf.output.scores import SCORES
+from psorbf.phrases import phrase
 from psorbf.study.analysis import statistics
 from psorbf.study.analysis.grouping import Group, Study
 
 ALPHA = 0.05
-RESAMPLED = "corrected resampled t"
-SAME_ROWS = "Wilcoxon over seeds"
-ACROSS = "Wilcoxon over datasets"
+
+
+class Test(StrEnum):
+    RESAMPLED = "corrected resampled t"
+    SAME_ROWS = "Wilcoxon over seeds"
+    OVER_DATASETS = "Wilcoxon over datasets"
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,8 @@ class Comparison:
     p: float | None
     p_holm: float | None = None
     significant: bool = False
-    verdict: str = "too little to test"
+    verdict: str = ""
+    leader: str | None = None  # the variant that is ahead beyond chance
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,16 @@ def rank_variants(study: Study) -> Ranking | None:
     return Ranking(names, mean_ranks, statistic, p, p is not None and p < ALPHA)
 
 
+def suitable_test(group: Group) -> Test:
+    return Test.SAME_ROWS if group.test_ratio is None else Test.RESAMPLED
+
+
+def _pairs(groups: Sequence[Group], variants: Sequence[str]) -> list[tuple[str, str]]:
+    """Two rivals are not tested against each other, which would only blunt the other tests."""
+    ours = {name for group in groups for name, runs in group.variants.items() if not runs[0].rival}
+    return [pair for pair in combinations(variants, 2) if not ours or ours & set(pair)]
+
+
 def _paired(group: Group, variants: Sequence[str]) -> Floats:
     """(variants, seeds), for the seeds on which each of them has a score."""
     scores = [group.scores(name) if name in group.variants else {} for name in variants]
@@ -77,12 +93,10 @@ def _means(groups: Iterable[Group], variants: Sequence[str]) -> list[tuple[Group
 
 def _within(group: Group) -> list[Comparison]:
     family, ratio = [], group.test_ratio
-    for pair in combinations(group.variants, 2):
-        d = statistics.differences(*_paired(group, pair))
-        if len(d) and ratio is None:
-            family.append(_comparison(group, pair, d, SAME_ROWS, statistics.wilcoxon(d)))
-        elif len(d) and ratio:
-            family.append(_comparison(group, pair, d, RESAMPLED, statistics.corrected_t(d, ratio)))
+    for pair in _pairs([group], list(group.variants)):
+        if len(d := statistics.differences(*_paired(group, pair))):
+            test = statistics.wilcoxon(d) if ratio is None else statistics.corrected_t(d, ratio)
+            family.append(_comparison(group, pair, d, suitable_test(group), test))
     return family
 
 
@@ -90,7 +104,7 @@ def _across(study: Study) -> list[Comparison]:
     family = []
     for metric in dict.fromkeys(group.metric for group in study.groups):
         groups = [group for group in study.groups if group.metric == metric]
-        for pair in combinations(study.variants, 2):
+        for pair in _pairs(groups, study.variants):
             means = _means(groups, pair)
             if len(means) < 2:
                 continue
@@ -98,34 +112,39 @@ def _across(study: Study) -> list[Comparison]:
             d = statistics.differences(a, b)
             if groups[0].sign < 0:  # an error, which each dataset has in its own unit
                 d = np.divide(d, (a + b) / 2, out=d, where=d != 0)
-            comparison = _comparison(groups[0], pair, d, ACROSS, statistics.wilcoxon(d))
+            comparison = _comparison(groups[0], pair, d, Test.OVER_DATASETS, statistics.wilcoxon(d))
             family.append(replace(comparison, data=None))
     return family
 
 
 def _comparison(
-    group: Group, pair: tuple[str, str], d: Floats, name: str, test: statistics.Test
+    group: Group, pair: tuple[str, str], d: Floats, name: Test, test: statistics.Test
 ) -> Comparison:
     wins, ties, losses = (int((np.sign(group.sign * d) == side).sum()) for side in (1, 0, -1))
     return Comparison(
-        group.name, group.metric, *pair, name, len(d), float(d.mean()), wins, ties, losses, *test
+        group.name,
+        group.metric,
+        *pair,
+        name.value,
+        len(d),
+        float(d.mean()),
+        wins,
+        ties,
+        losses,
+        *test,
     )
 
 
 def _judged(family: list[Comparison]) -> Iterable[Comparison]:
     for each, p_holm in zip(family, statistics.holm([each.p for each in family]), strict=True):
         if p_holm is None:
-            yield each
+            yield replace(each, verdict=phrase("verdict.untestable"))
         elif p_holm >= ALPHA:
-            yield replace(each, p_holm=p_holm, verdict="not significant")
-        elif each.test == SAME_ROWS:
-            # More seeds would shrink p without end, yet add nothing about other rows.
-            yield replace(each, p_holm=p_holm, verdict=f"{_leader(each)} leads on these rows only")
+            yield replace(each, p_holm=p_holm, verdict=phrase("verdict.not_significant"))
         else:
-            verdict = f"{_leader(each)} is better"
-            yield replace(each, p_holm=p_holm, significant=True, verdict=verdict)
-
-
-def _leader(comparison: Comparison) -> str:
-    a_is_higher = (comparison.statistic or 0) > 0
-    return "A" if a_is_higher == (SCORES[comparison.metric].better == "higher") else "B"
+            a_leads = ((each.statistic or 0) > 0) == (SCORES[each.metric].better == "higher")
+            # On the same rows, more seeds would shrink p without end, yet say nothing of others.
+            holds = each.test != Test.SAME_ROWS
+            key = "verdict.is_better" if holds else "verdict.leads"
+            verdict, leader = phrase(key, leader="BA"[a_leads]), each.a if a_leads else each.b
+            yield replace(each, p_holm=p_holm, significant=holds, verdict=verdict, leader=leader)

@@ -43,9 +43,10 @@ class Group:
             return None
         return max(data.test_rows / data.train_rows for data in sizes)
 
-    def scores(self, variant: str) -> dict[int, float]:
+    def scores(self, variant: str, metric: str | None = None) -> dict[int, float]:
         """By seed, without those that are undefined."""
-        scores = {run.seed: run.score(self.split, self.metric) for run in self.variants[variant]}
+        metric = metric or self.metric
+        scores = {run.seed: run.score(self.split, metric) for run in self.variants[variant]}
         return {seed: score for seed, score in scores.items() if score is not None}
 
 
@@ -54,6 +55,10 @@ class Study:
     groups: list[Group]
     keys: list[str]  # the varied settings
     notes: list[str]
+
+    @property
+    def naming(self) -> list[str]:
+        return _naming(self.keys)
 
     @property
     def variants(self) -> list[str]:
@@ -86,11 +91,13 @@ def group_runs(
         others = [key for key in _result_keys() if key not in [*keys, *DataSettings.model_fields]]
         if between := [key for key in others if _differ(runs, key)]:
             notes.append(f"These settings differ between the datasets: {', '.join(between)}.")
-    naming = [key for key in keys if key not in DATASET_KEYS] or ["network"]
 
     groups = []
     for name, members in zip(_names([each[0] for each in datasets]), datasets, strict=True):
-        variants = _sorted_by(members, lambda run: variant_name(run.config, naming))
+        members.sort(key=lambda run: bool(run.rival))  # the first variant is tested against
+        variants = _sorted_by(
+            members, lambda run: variant_name(run.config, run.uses(_naming(keys)), run.rival)
+        )
         for variant, repeats in variants.items():
             by_seed = _sorted_by(repeats, lambda run: run.seed)
             variants[variant] = [by_seed[seed][0] for seed in sorted(by_seed)]
@@ -112,11 +119,15 @@ def group_runs(
     return Study(groups, list(keys), notes)
 
 
+def _naming(keys: Sequence[str]) -> list[str]:
+    return [key for key in keys if key not in DATASET_KEYS] or ["network"]
+
+
 def _in_effect(runs: Sequence[Run]) -> list[Run]:
     """A value counts as `auto` where `auto` came to the same, so that such runs are one variant."""
 
     def outcome(run: Run, key: str) -> Hashable:
-        return key, getattr(run.data, key), key == "split" or run.config["network"]
+        return key, getattr(run.data, key), key == "split" or run.model
 
     keys = ("split", "scaling", "folds")
     autos = {outcome(run, key) for run in runs for key in keys if run.config.get(key) == "auto"}
@@ -143,7 +154,7 @@ def _result_keys() -> list[str]:
 
 
 def _differ(runs: Iterable[Run], key: str) -> bool:
-    return len({as_typed(value_at(run.config, key)) for run in runs}) > 1
+    return len({as_typed(value_at(run.config, key)) for run in runs if run.uses([key])}) > 1
 
 
 def _path(source: Any) -> PureWindowsPath:

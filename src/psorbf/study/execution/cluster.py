@@ -85,7 +85,7 @@ def _run(client: Any, tasks: Sequence[Task]) -> Outcomes:
             for key, datasets in distinct.items()
         }
     indices = {
-        client.submit(_perform_alone, sent[id(task.datasets)], task.settings, pure=False): index
+        client.submit(_alone, sent[id(task.datasets)], task.settings, task.rival, pure=False): index
         for index, task in enumerate(tasks)
     }
     for future in as_completed(indices, loop=client.loop):
@@ -107,9 +107,9 @@ def _outcome(future: Any) -> Outcome:
         return Failure.of(error)
 
 
-def _perform_alone(datasets: Datasets, settings: Settings) -> Outcome:
+def _alone(datasets: Datasets, settings: Settings, rival: str | None) -> Outcome:
     """On one core, which is what Dask allots to a task."""
     # For good: a run that ended would otherwise lift the limit under the worker's other threads.
     trainer_type(settings.network)
     threadpool_limits(limits=1, user_api="blas")
-    return perform(datasets, settings.model_copy(update={"jobs": 1}))
+    return perform(datasets, settings.model_copy(update={"jobs": 1}), rival)

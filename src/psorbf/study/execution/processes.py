@@ -13,6 +13,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, wait
+from types import ModuleType
 from typing import Any
 
 from psorbf.study.execution.task import CRASHED, Outcome, Outcomes, Task, perform
@@ -56,7 +57,7 @@ class _Worker:
         context = multiprocessing.get_context("spawn")
         self.pipe, theirs = context.Pipe()
         process = context.Process(target=_serve, args=(theirs,), daemon=True)
-        with theirs, _ignoring_ctrl_c():
+        with theirs, _ignoring_ctrl_c(), _hiding_the_script():
             process.start()
             self._process = process
 
@@ -64,8 +65,9 @@ class _Worker:
         if self._process is None:
             self.start()
         self.task = index
+        settings = task.settings.model_copy(update={"jobs": threads})
         with suppress(OSError):  # `finish` reports a dead process
-            self.pipe.send((task.datasets, task.settings.model_copy(update={"jobs": threads})))
+            self.pipe.send((task.datasets, settings, task.rival))
 
     def finish(self) -> tuple[int, Outcome]:
         index, self.task = self.task, None
@@ -87,11 +89,24 @@ class _Worker:
 @contextmanager
 def _ignoring_ctrl_c() -> Iterator[None]:
     """A process started meanwhile inherits this, so prints no traceback while it imports."""
+    if threading.current_thread() is not threading.main_thread():  # which alone may set it
+        yield
+        return
     handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
         yield
     finally:
         signal.signal(signal.SIGINT, handler)
+
+
+@contextmanager
+def _hiding_the_script() -> Iterator[None]:
+    """A new process would run the user's script again, and so begin a study of its own."""
+    script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = script
 
 
 def _serve(pipe: Connection) -> None:

@@ -12,6 +12,8 @@ from psorbf.config.settings import Settings
 from psorbf.data.dataset import Dataset
 from psorbf.errors import UserError
 from psorbf.experiment.run import Result, run_experiment
+from psorbf.rivals.registry import RIVALS
+from psorbf.rivals.run import RivalResult, run_rival
 
 Datasets = tuple[Dataset, Dataset | None]  # the data, and the test file if there is one
 
@@ -20,6 +22,7 @@ Datasets = tuple[Dataset, Dataset | None]  # the data, and the test file if ther
 class Task:
     datasets: Datasets
     settings: Settings
+    rival: str | None = None
 
 
 @dataclass(frozen=True)
@@ -40,14 +43,16 @@ class Failure:
 
 CRASHED = Failure("crash", "Its worker process died. If memory ran out, run fewer at once.")
 
-Outcome = Result | Failure
+Outcome = Result | RivalResult | Failure
 # Each task's index with its outcome, as they finish. Closing the generator stops the work.
 Outcomes = Generator[tuple[int, Outcome], None, None]
 Executor = Callable[[Sequence[Task]], Outcomes]
 
 
-def perform(datasets: Datasets, settings: Settings) -> Outcome:
+def perform(datasets: Datasets, settings: Settings, rival: str | None = None) -> Outcome:
     try:
+        if rival and RIVALS[rival].learner:
+            return run_rival(rival, *datasets, settings)
         return run_experiment(*datasets, settings)
     except Exception as error:
         return Failure.of(error)

@@ -16,6 +16,8 @@ from psorbf.output.tables import Column
 from psorbf.phrases import capitalised, phrase
 from psorbf.study.analysis.grouping import Group, Study
 from psorbf.study.analysis.statistics import quartile_curves
+from psorbf.study.reporting.labels import labels_of
+from psorbf.study.reporting.tables import score_title
 
 if TYPE_CHECKING:
     from psorbf.output.figures.page import Page
@@ -71,7 +73,7 @@ def _convergence(study: Study) -> Chart | None:
                 (phrase("study_figure.evaluations"), spent),
                 *zip(names, quartiles, strict=True),
             )
-            sheet += headed(labelled(group.name * (len(study.groups) > 1), variant), *columns)
+            sheet += headed(_heading(study, group, variant), *columns)
     return Chart(sheet, draw) if panels else None
 
 
@@ -92,8 +94,7 @@ def _scores(study: Study) -> Chart:
     """A box for each variant, under a dot for each seed."""
 
     def column(group: Group, variant: str) -> tuple[str, Floats]:
-        split, score = phrase(f"split.{group.split}"), score_name(group.metric)
-        label = capitalised(phrase("study_figure.score", split=split, score=score))
+        label = capitalised(score_title(group.metric, group.split))
         return score_column(group.metric, list(group.scores(variant).values()), label)
 
     def draw(page: Page) -> None:
@@ -125,9 +126,13 @@ def _scores(study: Study) -> Chart:
     for group in study.groups:
         for variant in group.variants:
             seeds = phrase("study_figure.seed"), list(group.scores(variant))
-            subject = labelled(group.name * (len(study.groups) > 1), variant)
+            subject = _heading(study, group, variant)
             sheet += headed(subject, seeds, column(group, variant))
     return Chart(sheet, draw)
+
+
+def _heading(study: Study, group: Group, variant: str) -> str:
+    return labelled(group.name * (len(study.groups) > 1), labels_of(study)[variant])
 
 
 def _dataset(page: Page, study: Study, group: Group) -> str:
@@ -138,7 +143,7 @@ def _variants(page: Page, study: Study) -> dict[str, str]:
     # Setting by setting, since shortening the whole might drop the one that tells it apart.
     return {
         variant: ", ".join(
-            page.name(part, phrase("numbered.variant", name=n)) for part in variant.split(", ")
+            page.name(part, phrase("numbered.variant", name=n)) for part in label.split(", ")
         )
-        for n, variant in enumerate(study.variants, 1)
+        for n, (variant, label) in enumerate(labels_of(study).items(), 1)
     }

@@ -16,6 +16,7 @@ ESCAPES = str.maketrans(
         "<": r"\textless{}",
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
+        "±": r"$\pm$",
         "²": r"\textsuperscript{2}",
     }
 )
@@ -24,6 +25,8 @@ PREFACE = (
     "% Chinese names need \\usepackage{ctex} and XeLaTeX.\n"
 )
 RULES = "".join(rf"\providecommand{{\{name}rule}}{{\hline}}" for name in ("top", "mid", "bottom"))
+MOST_LETTERS = 85
+FIT = r"\providecommand{\resizebox}[3]{#3}\resizebox{\linewidth}{!}{"
 FLOATS_AT_ONCE = 12  # LaTeX gives up when too many wait for a place
 
 
@@ -42,18 +45,21 @@ def escape(text: str) -> str:
 
 def _table(table: TextTable) -> str:
     alignment = "l" * table.labels + "r" * (len(table.header) - table.labels)
+    # With graphicx, a table that may not fit is scaled to the text's width.
+    letters = sum(max(map(len, column)) for column in zip(table.header, *table.rows, strict=True))
+    fitted = (FIT, "}") if letters > MOST_LETTERS else ("", "")
     lines = [
         r"\begin{table}[htbp]",
         RULES,
         r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
         rf"\caption{{{escape(table.title)}}}",
-        rf"\begin{{tabular}}{{{alignment}}}",
+        rf"{fitted[0]}\begin{{tabular}}{{{alignment}}}",
         r"\toprule",
         _row(table.header),
         r"\midrule",
         *map(_row, table.rows),
         r"\bottomrule",
-        r"\end{tabular}",
+        r"\end{tabular}" + fitted[1],
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"

@@ -8,13 +8,21 @@ from statistics import fmean
 from psorbf.output.files import plain
 from psorbf.output.formats import current_format
 from psorbf.output.report import Report
-from psorbf.study.analysis.comparisons import compare_variants, rank_variants
+from psorbf.output.scores import format_number, scores_of
+from psorbf.phrases import phrase
+from psorbf.study.analysis.comparisons import (
+    Comparison,
+    compare_variants,
+    rank_variants,
+    suitable_test,
+)
 from psorbf.study.analysis.grouping import Group, Study
 from psorbf.study.analysis.statistics import describe
 from psorbf.study.axes import value_at, variant_name
 from psorbf.study.execution.task import Failure
 from psorbf.study.records import Run
-from psorbf.study.reporting.tables import Row
+from psorbf.study.reporting.labels import labels_of
+from psorbf.study.reporting.tables import Row, score_title
 from psorbf.version import __version__
 
 MATLAB = ("newrb", "newrbe")
@@ -25,7 +33,7 @@ def study_report(
     study: Study, command: str, folder: Path, notes: Sequence[str], failures: Mapping[str, Failure]
 ) -> Report:
     cells = [(group, variant) for group in study.groups for variant in group.variants]
-    ranking = rank_variants(study)
+    ranking, tests, labels = rank_variants(study), compare_variants(study), labels_of(study)
     report = {
         "format": current_format("report"),
         "version": __version__,
@@ -33,14 +41,26 @@ def study_report(
         "run_dir": str(folder.absolute()),
         "varied": study.keys,
         "datasets": [_dataset(group) for group in study.groups],
-        "runs": [row for cell in cells for row in _run_rows(*cell, study.keys)],
-        "summary": [_summary_row(*cell, study.keys) for cell in cells],
-        "comparisons": [asdict(comparison) for comparison in compare_variants(study)],
+        "runs": [row for cell in cells for row in _run_rows(*cell, study)],
+        "summary": [
+            _summary_row(group, name, study, labels[name]) | _against_the_first(group, name, tests)
+            for group, name in cells
+        ],
+        "comparisons": [asdict(comparison) for comparison in tests],
         "friedman": ranking and asdict(ranking),
         "failures": [{"run": name, **asdict(failure)} for name, failure in failures.items()],
-        "notes": list(dict.fromkeys([*notes, *study.notes, *_caveats(study)])),
+        "notes": list(
+            dict.fromkeys([*notes, *study.notes, *_caveats(study), *_readings(study, labels)])
+        ),
     }
     return plain(report)
+
+
+def csv_tables(report: Report) -> dict[str, list[Row]]:
+    ranks = report["friedman"]["mean_ranks"] if report["friedman"] else {}
+    return {name: report[name] for name in ("summary", "runs", "comparisons")} | {
+        "ranks": [{"variant": name, "mean_rank": rank} for name, rank in ranks.items()]
+    }
 
 
 def _dataset(group: Group) -> Row:
@@ -53,16 +73,29 @@ def _dataset(group: Group) -> Row:
         "metric": group.metric,
         "split": group.split,
         "higher_is_better": group.sign > 0,
+        "test": suitable_test(group).value,
+        "rivals": {  # how each was tuned
+            run.model: {key: value for key, value in run.tuning.items() if key != "best"}
+            for run in group.runs
+            if run.tuning
+        },
     }
 
 
 def _identity(group: Group, run: Run, keys: Sequence[str]) -> Row:
-    return {"data": group.name, **{key: value_at(run.config, key) for key in keys}}
+    settings = {key: value_at(run.config, key) if run.uses([key]) else "" for key in keys}
+    return {"data": group.name, **settings}
 
 
-def _run_rows(group: Group, variant: str, keys: Sequence[str]) -> Iterator[Row]:
+def _metrics(study: Study) -> list[str]:
+    """Those of every task, so that all rows have the same columns."""
+    return list(dict.fromkeys(name for g in study.groups for name in scores_of(g.runs[0].task)))
+
+
+def _run_rows(group: Group, variant: str, study: Study) -> Iterator[Row]:
     for run in group.variants[variant]:
-        yield _identity(group, run, keys) | {
+        best = run.tuning["best"] if run.tuning else {}
+        yield _identity(group, run, study.keys) | {
             "seed": run.seed,
             "score": run.score(group.split, group.metric),
             "evaluations": run.evaluations,
@@ -70,23 +103,58 @@ def _run_rows(group: Group, variant: str, keys: Sequence[str]) -> Iterator[Row]:
             "run_dir": str(run.run_dir),
             "metric": group.metric,
             "split": group.split,
+            "model": run.model,
+            **{name: run.score(group.split, name) for name in _metrics(study)},
+            "tuned": ", ".join(f"{key}={format_number(value)}" for key, value in best.items()),
         }
 
 
-def _summary_row(group: Group, variant: str, keys: Sequence[str]) -> Row:
+def _summary_row(group: Group, variant: str, study: Study, label: str) -> Row:
     runs, scores = group.variants[variant], list(group.scores(variant).values())
     described = {
         "score": describe(scores, group.sign),
         "evaluations": describe([run.evaluations for run in runs], -1),
         "seconds": describe([run.training_seconds for run in runs], -1),
     }
-    return _identity(group, runs[0], keys) | {
+    usual = {n: describe(list(group.scores(variant, n).values()), 1) for n in _metrics(study)}
+    return _identity(group, runs[0], study.keys) | {
         "variant": variant,
         "metric": group.metric,
         "split": group.split,
         "runs": len(scores),
         **{f"{of}_{name}": value for of, row in described.items() for name, value in row.items()},
+        "model": runs[0].model,
+        "label": label,
+        **{f"{of}_{name}": row[name] for of, row in usual.items() for name in ("mean", "std")},
     }
+
+
+def _against_the_first(group: Group, variant: str, tests: Sequence[Comparison]) -> Row:
+    pair = group.name, next(iter(group.variants)), variant
+    test = next((each for each in tests if (each.data, each.a, each.b) == pair), None)
+    verdict = test and test.verdict
+    if test and test.leader:
+        words = ("worse", "better") if test.significant else ("behind", "ahead")
+        verdict = phrase(f"verdict.{words[test.leader == variant]}")
+    return {"p_holm": test and test.p_holm, "verdict": verdict}
+
+
+def _readings(study: Study, labels: dict[str, str]) -> Iterator[str]:
+    """What the tables do and do not show."""
+    searched = [run for group in study.groups for run in group.runs if run.search]
+    if len({run.config.get("spread") is None for run in searched}) > 1:
+        yield (
+            "A gain over the untuned network shows that tuning helps, not that this optimiser is "
+            "a good way to tune. For that, beat random search: --vary optimizer=pso,random."
+        )
+    for group in study.groups:
+        scores = {name: group.scores(name).values() for name in group.variants}
+        means = {name: group.sign * fmean(each) for name, each in scores.items() if each}
+        ours = [mean for name, mean in means.items() if not group.variants[name][0].rival]
+        if ours and (ahead := [name for name in means if means[name] > max(ours) + 1e-12]):
+            names = ", ".join(labels[name] for name in sorted(ahead, key=lambda n: -means[n]))
+            score = score_title(group.metric, group.split)
+            yield f"{group.name}: ahead of your model in mean {score}: {names}."
 
 
 def _caveats(study: Study) -> Iterator[str]:
@@ -100,7 +168,8 @@ def _caveats(study: Study) -> Iterator[str]:
     # What a run says on every seed is about its settings, such as one that has no effect.
     for group in study.groups:
         for first, *others in group.variants.values():
-            shared = (n for n in first.data.notes if all(n in run.data.notes for run in others))
+            notes = () if first.rival else first.data.notes
+            shared = (n for n in notes if all(n in run.data.notes for run in others))
             yield from (f"{group.name}: " * (len(study.groups) > 1) + note for note in shared)
     if "optimizer" in study.keys and any(_unequal_effort(g, study.keys) for g in study.groups):
         yield (
@@ -127,6 +196,6 @@ def _unequal_effort(group: Group, keys: Sequence[str]) -> bool:
     others = [key for key in keys if key != "optimizer"]
     spent: dict[str, list[float]] = {}
     for runs in group.variants.values():
-        rivals = spent.setdefault(variant_name(runs[0].config, others), [])
-        rivals.append(fmean(run.evaluations for run in runs))
-    return any(max(rivals) > UNEQUAL_EFFORT * min(rivals) for rivals in spent.values())
+        alike = spent.setdefault(variant_name(runs[0].config, others, runs[0].rival), [])
+        alike.append(fmean(run.evaluations for run in runs))
+    return any(max(alike) > UNEQUAL_EFFORT * min(alike) for alike in spent.values())

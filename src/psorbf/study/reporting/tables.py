@@ -2,21 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
+from psorbf.output.figures.chart import Chart, labelled
 from psorbf.output.report import Report
-from psorbf.output.scores import SCORES, format_score, score_name
-from psorbf.study.analysis.comparisons import ACROSS, RESAMPLED, SAME_ROWS
+from psorbf.output.scores import SCORES, format_score, score_name, scores_of
+from psorbf.phrases import capitalised, phrase
+from psorbf.rivals.registry import RIVALS
+from psorbf.study.analysis.comparisons import Test
 
 Row = dict[str, Any]
 
-SCORE_COLUMNS = {"mean": "Mean", "std": "SD", "median": "Median", "best": "Best", "worst": "Worst"}
+STATISTICS = ("mean", "std", "median", "best", "worst")
 MOST_PAIRS = 15
-TEST_TITLES = {
-    RESAMPLED: "corrected resampled t-tests",
-    SAME_ROWS: "Wilcoxon tests over seeds, all scored on the same rows",
-    ACROSS: "Wilcoxon tests",
-}
 
 
 @dataclass(frozen=True)
@@ -28,33 +27,72 @@ class TextTable:
 
 
 def score_title(metric: str, split: str) -> str:
-    return f"{'test' if split == 'test' else 'cross-validated'} {score_name(metric)}"
+    return phrase("table.score", split=phrase(f"split.{split}"), score=score_name(metric))
 
 
 def text_tables(report: Report) -> Iterator[TextTable]:
+    labels = {row["variant"]: row["label"] for row in report["summary"]}
     for dataset in report["datasets"]:
         name = dataset["data"]
-        yield _scores(dataset, [row for row in report["summary"] if row["data"] == name])
-        if pairs := [pair for pair in report["comparisons"] if pair["data"] == name]:
-            yield _tests(name, pairs)
+        rows = [row for row in report["summary"] if row["data"] == name]
+        ours = [row for row in rows if row["model"] not in RIVALS]
+        yield (_scores if ours == rows else _models)(dataset, rows)
+        pairs = [pair for pair in report["comparisons"] if pair["data"] == name]
+        if pairs and len(ours) != 1:  # else the table of models has them all
+            yield _tests(name, pairs, labels)
     across = [pair for pair in report["comparisons"] if pair["data"] is None]
     for metric in dict.fromkeys(pair["metric"] for pair in across):
-        title = f"{'relative ' * (SCORES[metric].better == 'lower')}{score_name(metric)}"
-        yield _tests(f"Across datasets, {title}", [p for p in across if p["metric"] == metric])
+        key = "table.across_errors" if SCORES[metric].better == "lower" else "table.across"
+        pairs = [pair for pair in across if pair["metric"] == metric]
+        yield _tests(phrase(key, score=score_name(metric)), pairs, labels)
     if report["friedman"]:
-        yield _ranks(report["friedman"])
+        yield _ranks(report["friedman"], labels)
+
+
+def models_sheet(report: Report) -> Chart:
+    """The same for the workbook, where numbers stay numbers."""
+    keys = {"data": "data", "label": "model", "runs": "runs"}
+    headings = {key: phrase(f"table.{name}") for key, name in keys.items()}
+    for name, statistic in product(SCORES, ("mean", "std")):
+        heading = labelled(capitalised(score_name(name)), phrase(f"table.{statistic}"))
+        headings[f"{name}_{statistic}"] = heading
+    headings |= zip(
+        ("seconds_mean", "p_holm", "verdict"), _headings("seconds", "p", "versus"), strict=True
+    )
+    return _sheet(report["summary"], headings)
+
+
+def tests_sheet(report: Report) -> Chart | None:
+    labels = {row["variant"]: row["label"] for row in report["summary"]}
+    rows = [
+        pair | {"a": labels[pair["a"]], "b": labels[pair["b"]], "test": _test_name(pair["test"])}
+        for pair in report["comparisons"]
+    ]
+    headings = {"data": phrase("table.data"), "a": "A", "b": "B", "difference": "A - B"}
+    headings |= {"test": phrase("table.test"), "p": "p"}
+    headings |= zip(("p_holm", "verdict"), _headings("p", "verdict"), strict=True)
+    return _sheet(rows, headings) if rows else None
+
+
+def _sheet(rows: list[Row], headings: dict[str, str]) -> Chart:
+    columns = [(heading, [row.get(key) for row in rows]) for key, heading in headings.items()]
+    return Chart([each for each in columns if any(cell is not None for cell in each[1])])
+
+
+def _headings(*names: str) -> list[str]:
+    return [phrase(f"table.{name}") for name in names]
 
 
 def _scores(dataset: Row, rows: list[Row]) -> TextTable:
-    metric, better = dataset["metric"], "higher" if dataset["higher_is_better"] else "lower"
+    metric, score = dataset["metric"], score_title(dataset["metric"], dataset["split"])
     return TextTable(
-        f"{dataset['data']}: {score_title(metric, dataset['split'])} ({better} is better)",
-        ["Variant", "Runs", *SCORE_COLUMNS.values(), "Evals", "Seconds"],
+        phrase(f"table.{SCORES[metric].better}", data=dataset["data"], score=score),
+        _headings("model", "runs", *STATISTICS, "evaluations", "seconds"),
         [
             [
-                row["variant"],
+                row["label"],
                 str(row["runs"]),
-                *(format_score(metric, row[f"score_{name}"]) for name in SCORE_COLUMNS),
+                *(format_score(metric, row[f"score_{name}"]) for name in STATISTICS),
                 f"{row['evaluations_mean']:,.0f}",
                 f"{row['seconds_mean']:.2f}",
             ]
@@ -63,15 +101,60 @@ def _scores(dataset: Row, rows: list[Row]) -> TextTable:
     )
 
 
-def _tests(subject: str, pairs: list[Row]) -> TextTable:
-    title = f"{subject}: {TEST_TITLES[pairs[0]['test']]}"
+def _models(dataset: Row, rows: list[Row]) -> TextTable:
+    """The table of a paper: every usual score, and each model's test against the first."""
+    metrics = [
+        name
+        for name in scores_of(dataset["task"])
+        if any(row.get(f"{name}_mean") is not None for row in rows)
+    ]
+    title = phrase(
+        "table.models",
+        data=dataset["data"],
+        split=phrase(f"split.{dataset['split']}"),
+        runs=max(row["runs"] for row in rows),
+        score=capitalised(score_name(dataset["metric"])),
+        test=_test_name(dataset["test"]),
+    )
+    names = [
+        capitalised(phrase("figure.percent", text=text) if SCORES[name].is_percentage else text)
+        for name, text in zip(metrics, map(score_name, metrics), strict=True)
+    ]
+    against = phrase("table.against", model=rows[0]["label"])
+    cells = [
+        [
+            row["label"],
+            *(_mean_and_deviation(name, row) for name in metrics),
+            f"{row['seconds_mean']:.2f}",
+            _p_value(row["p_holm"]),
+            row["verdict"] or "-",
+        ]
+        for row in rows
+    ]
+    return TextTable(
+        title, [*_headings("model"), *names, *_headings("seconds", "p"), against], cells
+    )
+
+
+def _mean_and_deviation(metric: str, row: Row) -> str:
+    mean, std = row[f"{metric}_mean"], row[f"{metric}_std"]
+    both = (format_score(metric, value).removesuffix("%") for value in (mean, std))
+    return next(both) if std is None else " ±".join(both)
+
+
+def _test_name(test: str) -> str:
+    return phrase(f"table.{Test(test).name.lower()}")
+
+
+def _tests(subject: str, pairs: list[Row], labels: dict[str, str]) -> TextTable:
+    title = phrase("table.tests", subject=subject, test=_test_name(pairs[0]["test"]))
     if len(pairs) > MOST_PAIRS:
-        title += f" (the {MOST_PAIRS} lowest p of {len(pairs)} pairs)"
+        title += phrase("table.lowest", shown=MOST_PAIRS, count=len(pairs))
         pairs = sorted(pairs, key=lambda pair: 2 if pair["p"] is None else pair["p"])[:MOST_PAIRS]
     rows = [
         [
-            pair["a"],
-            pair["b"],
+            labels[pair["a"]],
+            labels[pair["b"]],
             _difference(pair),
             "{wins}/{ties}/{losses}".format(**pair),
             _p_value(pair["p_holm"]),
@@ -79,7 +162,7 @@ def _tests(subject: str, pairs: list[Row]) -> TextTable:
         ]
         for pair in pairs
     ]
-    return TextTable(title, ["A", "B", "A - B", "Win/tie/loss", "Holm p", "Verdict"], rows, 2)
+    return TextTable(title, ["A", "B", "A - B", *_headings("tally", "p", "verdict")], rows, 2)
 
 
 def _difference(pair: Row) -> str:
@@ -88,13 +171,14 @@ def _difference(pair: Row) -> str:
     return format_score(pair["metric"], pair["difference"])
 
 
-def _ranks(friedman: Row) -> TextTable:
-    title = f"Mean ranks over {len(friedman['datasets'])} datasets"
+def _ranks(friedman: Row, labels: dict[str, str]) -> TextTable:
+    title = phrase("table.ranks", count=len(friedman["datasets"]))
     if friedman["p"] is not None:
-        verdict = "significant" if friedman["significant"] else "not significant"
-        title += f" (Friedman test: p {_p_value(friedman['p'], '= ')}, {verdict})"
+        verdict = phrase(f"verdict.{'' if friedman['significant'] else 'not_'}significant")
+        title += phrase("table.friedman", p=_p_value(friedman["p"], "= "), verdict=verdict)
     ranks = sorted(friedman["mean_ranks"].items(), key=lambda item: item[1])
-    return TextTable(title, ["Variant", "Rank"], [[name, f"{rank:.2f}"] for name, rank in ranks])
+    rows = [[labels[name], f"{rank:.2f}"] for name, rank in ranks]
+    return TextTable(title, _headings("model", "rank"), rows)
 
 
 def _p_value(p: float | None, equals: str = "") -> str:

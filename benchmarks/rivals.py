@@ -1,0 +1,51 @@
+"""Whether the rivals are straw men, and what they cost: rivals.py [scores] [speed]
+
+Scores are on the first split of each dataset, beside those of peers.py. Times are of whole
+processes on all cores, for ten seeds of 500 rows, beside plain_rivals.py.
+"""
+
+import os
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+import public_data
+import timing
+
+HERE = Path(__file__).parent
+RIVALS = "linear,pls,svm,bp,elm,grnn,forest,boosting"
+
+
+def scores(folder: Path) -> None:
+    found = {}
+    train, test = folder / "train.csv", folder / "test.csv"
+    for name in (*public_data.CLASSIFICATION, *public_data.REGRESSION):
+        task = public_data.task(name)
+        for table, file in zip(public_data.split(name, 0), (train, test), strict=True):
+            table.to_csv(file, index=False)
+        flags = ("--test", test, "--against", RIVALS, "--seeds", 0, "--metric", "r2")
+        study = timing.psorbf("compare", train, *flags, "--out", folder, "--no-plots", "--json")
+        found[name] = {run["model"]: run["score"] for run in study.report["runs"]} | {
+            f"plain {peer}": float(timing.python(HERE / "peers.py", peer, task, train, test).output)
+            for peer in ("svm", "forest")
+        }
+    table = pd.DataFrame(found).T
+    print(table.round(3).to_string(), table.mean().round(3).to_string(), sep="\n")
+
+
+def speed(folder: Path) -> None:
+    file = folder / "data.csv"
+    for name in ("wdbc", "concrete"):
+        public_data.load(name).sample(500, random_state=0).to_csv(file, index=False)
+        flags = ("--against", "all", "--out", folder, "--no-plots")
+        ours = timing.psorbf("compare", file, *flags).seconds
+        words = (public_data.task(name), file, 10, len(os.sched_getaffinity(0)))
+        plain = timing.python(HERE / "plain_rivals.py", *words).seconds
+        print(f"{name}: psorbf {ours:.1f} s, plain script {plain:.1f} s, ratio {plain / ours:.2f}")
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ("scores", "speed"):
+        with TemporaryDirectory() as name:
+            {"scores": scores, "speed": speed}[part](Path(name))

@@ -1,0 +1,37 @@
+"""The names that papers give to models, in the current language."""
+
+from collections import Counter
+
+from psorbf.config.settings import Settings
+from psorbf.phrases import phrase
+from psorbf.study.analysis.grouping import Study
+from psorbf.study.axes import as_typed, variant_name
+from psorbf.study.records import Run
+
+SAID_BY_THE_NAME = ("network", "optimizer", "spread")
+
+
+def labels_of(study: Study) -> dict[str, str]:
+    """By variant, and distinct."""
+    firsts = {name: runs[0] for group in study.groups for name, runs in group.variants.items()}
+    labels = {name: _label(run, run.uses(study.naming)) for name, run in firsts.items()}
+    uses = Counter(labels.values())
+    return {name: f"{text} [{name}]" if uses[text] > 1 else text for name, text in labels.items()}
+
+
+def _label(run: Run, keys: list[str]) -> str:
+    config, details = run.config, []
+    if run.search is None:
+        name = phrase(f"model.{run.model}")
+    elif config.get("spread") is None:
+        optimizer = config["optimizer"]
+        optimizer = phrase("model.random") if optimizer == "random" else optimizer.upper()
+        name = phrase("model.tuned", optimizer=optimizer)
+    else:
+        name, details = "RBF", [phrase("model.untuned")]
+        if "spread" in keys:
+            details.append(phrase("model.spread", spread=as_typed(config["spread"])))
+    if run.search and run.model != "rbf" and config["network"] != Settings().network:
+        details.insert(0, config["network"])
+    details += [variant_name(config, [key]) for key in keys if key not in SAID_BY_THE_NAME]
+    return phrase("model.detailed", name=name, details=", ".join(details)) if details else name
