@@ -29,6 +29,7 @@ def plot(
     from psorbf.output.folder import folder_beside
     from psorbf.output.record import open_record
     from psorbf.output.run_files import redraw_run
+    from psorbf.study.runner import redraw_study
 
     changes = parse_assignments(assignments or ())
     if others := [key for key in changes if key.partition(".")[0] != "plots"]:
@@ -38,7 +39,8 @@ def plot(
         )
     record = open_record(folder)
     with folder_beside(record.folder, out, "plot") as made:
-        notes = redraw_run(record, made, {"plots.enabled": True} | changes)
+        redraw = redraw_study if "summary" in record.report else redraw_run
+        notes = redraw(record, made, {"plots.enabled": True} | changes)
     print_notes(notes)
     files = sorted(file.name for file in made.glob("*"))
     if not files:

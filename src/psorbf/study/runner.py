@@ -12,9 +12,11 @@ from psorbf.config.settings import Auto, DataSettings, Settings
 from psorbf.config.sources import with_overrides
 from psorbf.data.load import load_data
 from psorbf.errors import UserError
+from psorbf.output.figures.writing import check_fonts
 from psorbf.output.files import CannotWriteError
 from psorbf.output.folder import data_name, new_folder
-from psorbf.output.report import Report, read_report
+from psorbf.output.record import Record
+from psorbf.output.report import Report
 from psorbf.output.run_files import write_run
 from psorbf.progress import Progress, silent
 from psorbf.rivals.run import RivalResult, write_rival
@@ -58,6 +60,8 @@ class Runner:
     def _read(self, design: Design) -> dict[str, str]:
         """Reads and checks the data before any run starts. Returns each file's digest."""
         check_metrics(self.metrics)
+        if self.plots:
+            check_fonts(design.plots)
         self.progress("Reading the data")
         files = [data for cell in design.cells for data in self._load(cell.settings)[0] if data]
         several = len({data.file for data in files}) > 1
@@ -125,6 +129,7 @@ class Runner:
 
 def summarize(paths: Sequence[Path], metrics: Sequence[str], settings: Settings) -> Report:
     check_metrics(metrics)
+    check_fonts(settings.plots)
     runs, notes = find_runs(paths)
     if not runs:
         advice = "Name folders that `psorbf optimize` wrote, or their parent."
@@ -135,9 +140,9 @@ def summarize(paths: Sequence[Path], metrics: Sequence[str], settings: Settings)
         return write_study(group_runs(runs, metrics), "summarize", folder, settings.plots, notes)
 
 
-def redraw(folder: Path, out: Path, overrides: Mapping[str, Any]) -> list[str]:
+def redraw_study(record: Record, out: Path, overrides: Mapping[str, Any]) -> list[str]:
     """A study's figures, workbook and LaTeX again, with other `plots` settings. Returns notes."""
-    report = read_report(folder)
+    folder, report = record.folder, record.report
     # The runs of `compare` move with its folder, and those of `summarize` stay where they were.
     places = [Path(row["run_dir"]) for row in report["runs"]]
     if report["command"] == "compare":
@@ -150,7 +155,8 @@ def redraw(folder: Path, out: Path, overrides: Mapping[str, Any]) -> list[str]:
         )
     study = group_runs(runs, [each["metric"] for each in report["datasets"]], report["varied"])
     settings = with_overrides(Settings(plots=report.get("plots", {})), overrides)
-    return write_paper(study, out, settings.plots.model_copy(update={"enabled": True}))
+    check_fonts(settings.plots)
+    return write_paper(study, out, settings.plots)
 
 
 def resume_command(folder: Path | str) -> str:
