@@ -6,7 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import blobs, run, wave
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    ShuffleSplit,
+    TimeSeriesSplit,
+    cross_val_score,
+)
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -25,7 +31,7 @@ def test_scikit_learns_checks(estimator, check):
 
 def test_the_parameters_are_the_settings_of_a_run():
     elsewhere = {*DataSettings.model_fields, "test_size", "out", "plots", "seed", "jobs"}
-    wanted = {*Settings.model_fields} - elsewhere | {"random_state", "n_jobs"}
+    wanted = {*Settings.model_fields} - elsewhere | {"random_state", "n_jobs", "split"}
     assert set(RBFClassifier().get_params()) == wanted
     assert RBFClassifier()._settings({}) == Settings(test_size=0, jobs=1)
 
@@ -38,6 +44,26 @@ def test_a_fit_is_a_run_on_all_rows(network):
     np.testing.assert_array_equal(fitted.predict(x), result.model.predict(x))
     assert fitted.best_params_ == result.tuning.best
     assert hasattr(fitted, "feature_importances_") == (network == "adaptive")
+
+
+@pytest.mark.parametrize("network", ["adaptive", "newrb", "newrbe", "evolved"])
+@pytest.mark.parametrize(
+    ("folds", "scored"),
+    [(TimeSeriesSplit(3, gap=2), 45), (ShuffleSplit(4, test_size=20, random_state=0), 80)],
+)
+def test_a_splitter_gives_the_folds(network, folds, scored):
+    fitted = RBFRegressor(network=network, folds=folds, **QUICK).fit(*wave(60))
+    assert fitted.score(*wave(60, seed=1)) > 0.3
+    assert network == "evolved" or fitted.cv_metrics_["rows"] == scored
+
+
+@pytest.mark.parametrize("folds", ["auto", GroupKFold(4)])
+def test_groups_are_held_out_whole(folds):
+    rng, groups = np.random.default_rng(0), np.arange(150) // 5
+    values = rng.normal(size=(30, 6))[groups] + 0.1 * rng.normal(size=(150, 6))
+    x, y, model = values[:, 1:], values[:, 0], RBFRegressor(folds=folds, split="random", **QUICK)
+    assert model.fit(x, y, groups=groups).cv_metrics_["r2"] < 0.3
+    assert model.set_params(folds="auto").fit(x, y).cv_metrics_["r2"] > 0.8
 
 
 def test_pipelines_and_grids_reach_nested_settings():

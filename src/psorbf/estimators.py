@@ -1,15 +1,16 @@
 """The networks as scikit-learn estimators."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from numbers import Integral
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
 from os import PathLike
 from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import Tags, check_array, check_random_state
+from sklearn.model_selection import check_cv
+from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
@@ -17,7 +18,9 @@ from psorbf.arrays import Floats
 from psorbf.config.settings import Auto, Scaling, Section, Settings
 from psorbf.config.validation import validate
 from psorbf.data.dataset import Dataset
+from psorbf.data.folds import Split, folds_of_pairs
 from psorbf.data.memory import dataset_from_memory, features_from_memory
+from psorbf.data.splitting.choice import choose_split
 from psorbf.errors import UserError
 from psorbf.experiment.run import run_experiment
 from psorbf.networks.classes import decode
@@ -36,7 +39,8 @@ class _RBFEstimator(BaseEstimator):
     scaling: Scaling | Auto = "auto"
     bounds: Sequence[float] | Auto = "auto"
     spread: float | None = None
-    folds: int | Literal["loo"] | Auto = "auto"
+    split: str = "auto"
+    folds: Any = "auto"  # also a splitter of scikit-learn's, or (train, test) pairs
     repeats: int = 1
     swarm_size: int | Auto = "auto"
     iterations: int | Auto = "auto"
@@ -85,8 +89,22 @@ class _RBFEstimator(BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
-    def _train(self, data: Dataset, **overrides: Any) -> Self:
-        result = run_experiment(data, None, self._settings(overrides))
+    def _train(self, data: Dataset, groups: Any, **overrides: Any) -> Self:
+        is_given = not isinstance(self.folds, str | Real)
+        settings = self._settings(overrides | ({"folds": "auto"} if is_given else {}))
+        if groups is not None:
+            check_consistent_length(data.x, groups)
+        if is_given:
+            y = data.y if data.schema.classes else data.y.squeeze()
+            pairs = check_cv(self.folds).split(data.x, y, groups)
+            split = Split(given_folds=folds_of_pairs(pairs, len(data.x)))
+        elif groups is not None:
+            units = np.unique(column_or_1d(groups), return_inverse=True)[1]
+            split = Split("group", units, source="`groups`")
+        else:
+            split = choose_split(data, settings)
+        notes = (split.note,) if split.note and split.kind != "random" else ()
+        result = run_experiment(replace(data, split=split, notes=notes), None, settings)
         self.model_ = result.model
         self.best_params_ = result.tuning.best
         self.cv_metrics_ = result.metrics["cv"]
@@ -156,13 +174,14 @@ class RBFClassifier(ClassifierMixin, _RBFEstimator):
 
     class_weight: Literal["balanced"] | Mapping[Any, float] | None = None
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Rows with the same value in `groups` are held out together."""
         self._require(y)
         x, labels = self._checked(X, training=True), column_or_1d(y, warn=True)
         data = dataset_from_memory(x, y if hasattr(y, "iloc") else labels, "classification")
         check_classification_targets(check_array(labels, dtype=None, ensure_2d=False))
         self.classes_: NDArray[Any] = np.unique(np.asarray(y))
-        return self._train(data, class_weight=self._weights_in_order())
+        return self._train(data, groups, class_weight=self._weights_in_order())
 
     def predict(self, X: Any) -> NDArray[Any]:
         chosen = decode(self._outputs(X))
@@ -194,15 +213,15 @@ class RBFRegressor(RegressorMixin, _RBFEstimator):
     Fitting sets `model_`, `best_params_`, `cv_metrics_` and `notes_`.
     """
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Rows with the same value in `groups` are held out together."""
         self._require(y)
         x = self._checked(X, training=True)
         targets = check_array(y, ensure_2d=False, estimator=self, input_name="y")
         self._target_shape = targets.shape[1:]
         # A Series or DataFrame brings its names into the model.
-        return self._train(
-            dataset_from_memory(x, y if hasattr(y, "iloc") else targets, "regression")
-        )
+        data = dataset_from_memory(x, y if hasattr(y, "iloc") else targets, "regression")
+        return self._train(data, groups)
 
     def predict(self, X: Any) -> Floats:
         """Shaped as the y of `fit`: (rows,) or (rows, targets)."""

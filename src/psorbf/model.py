@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from psorbf.arrays import Floats
-from psorbf.data.dataset import Label, Schema
+from psorbf.arrays import Bools, Floats
+from psorbf.data.dataset import UNSEEN_CATEGORY, Dataset, Label, Schema
 from psorbf.data.encoder import Encoder
 from psorbf.errors import UserError
 from psorbf.intervals.width import Bounds, Intervals
@@ -17,6 +17,8 @@ from psorbf.workers import Workers, blocks, working
 
 # Rows are predicted in blocks of about this many responses, which stay in the cache.
 BLOCK_CELLS = 2**18
+# An input is far outside the training range once it passes an end by this share of the range.
+FAR_OUTSIDE = 0.5
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Model:
     network: Network  # its outputs are in the targets' own units
     inverse_temperature: float  # of the class probabilities
     intervals: Intervals | None = None
+    ranges: Floats | None = None  # (2, features): the least and greatest in training
 
     @property
     def classes(self) -> NDArray[Any]:
@@ -84,11 +87,27 @@ class Model:
         lower, upper = np.concatenate(parts, axis=1) if parts else (outputs, outputs)
         return self.network.floored(lower), upper
 
+    def outside(self, x: Floats) -> Bools | None:
+        """(rows, features): the inputs unlike any in training. A model of 0.1.0 cannot tell."""
+        if self.ranges is None:
+            return None
+        low, high = self.ranges
+        margin = FAR_OUTSIDE * high - FAR_OUTSIDE * low
+        is_category = np.array([bool(feature.categories) for feature in self.schema.features])
+        is_far = np.where(
+            is_category, x == UNSEEN_CATEGORY, (x < low - margin) | (x > high + margin)
+        )
+        return is_far & np.isin(np.arange(x.shape[1]), self.encoder.source)
+
     def _outputs_from_memory(self, data: Any) -> Floats:
         from psorbf.data.memory import features_from_memory
 
         with working("auto") as workers:
             return self.outputs(features_from_memory(data, self.schema), workers)
+
+
+def ranges_of(data: Dataset) -> Floats:
+    return np.array([np.fmin.reduce(data.x), np.fmax.reduce(data.x)])
 
 
 def label_array(labels: tuple[Label, ...]) -> NDArray[Any]:

@@ -71,7 +71,7 @@ def test_a_runs_config_repeats_it_from_another_folder(optimize, psorbf, monkeypa
 
 def test_several_targets_and_undefined_scores(optimize):
     x = np.random.default_rng(0).uniform(size=(60, 2))
-    targets = {"row": x[:, 0] + 1, "zeros": np.maximum(x[:, 1] - 0.5, 0)}
+    targets = {"row": x.sum(axis=1) + 1, "zeros": np.maximum(x[:, 1] - 0.5, 0)}
     pd.DataFrame({"a": x[:, 0], "b": x[:, 1]} | targets).to_csv("two.csv", index=False)
     finished = optimize("two.csv", "--target", "row", "--target", "-1", "--set", "test_size=0")
     metrics = finished.report["metrics"]
@@ -80,7 +80,9 @@ def test_several_targets_and_undefined_scores(optimize):
     assert metrics["train"]["per_target"]["row"]["mape"] < 0.01
     table = pd.read_csv(finished.folder / "predictions.csv")
     assert list(table)[3:7] == ["row_input", "zeros", "predicted_row", "predicted_zeros"]
-    np.testing.assert_allclose(table["error_row"], table["predicted_row"] - x[:, 0] - 1, atol=1e-12)
+    np.testing.assert_allclose(
+        table["error_row"], table["predicted_row"] - targets["row"], atol=1e-12
+    )
     held_out = (table["cv_predicted_zeros"] - table["zeros"]).abs().mean()
     assert held_out == pytest.approx(metrics["cv"]["per_target"]["zeros"]["mae"])
 

@@ -24,7 +24,18 @@ def test_the_output_is_the_input_with_predictions_and_probabilities(psorbf, mode
     table[["d", "c", "b", "甲"]].assign(note="x").to_excel("new.xlsx", index=False)
     finished = psorbf("predict", model, "new.xlsx", "--output", "out/p.xlsx")
     output = pd.read_excel("out/p.xlsx", engine="openpyxl")
-    assert list(output) == ["d", "c", "b", "甲", "note", "predicted", "p_[red]", "p_否", "p_是"]
+    assert list(output) == [
+        "d",
+        "c",
+        "b",
+        "甲",
+        "note",
+        "predicted",
+        "p_[red]",
+        "p_否",
+        "p_是",
+        "outside",
+    ]
     assert output["predicted"].tolist() == table["类别"].tolist()
     assert (output.filter(like="p_").idxmax(axis=1) == "p_" + output["predicted"]).all()
     assert "[red]" in finished.out

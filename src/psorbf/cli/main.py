@@ -24,6 +24,7 @@ app = typer.Typer(
 for _command in (
     train.optimize,
     train.scan,
+    train.inspect,
     predict.predict,
     init.init,
     study.compare,

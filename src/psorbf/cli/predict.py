@@ -9,7 +9,18 @@ from psorbf.cli import options as o
 from psorbf.errors import UserError
 
 SHOWN_ROWS = 10
-COLUMN_ROLES = ("target", "features", "drop", "categorical", "task", "test", "test_variables")
+COLUMN_ROLES = (
+    "target",
+    "features",
+    "drop",
+    "categorical",
+    "task",
+    "test",
+    "test_variables",
+    "split",
+    "time",
+    "group",
+)
 
 ModelFile = Annotated[Path, typer.Argument(help="A model.pkl, or the run folder that holds it.")]
 
@@ -45,7 +56,7 @@ def predict(
     from psorbf.output.files import plain, unused
     from psorbf.output.folder import data_name
     from psorbf.output.model_file import load, model_path
-    from psorbf.output.predictions import with_predictions
+    from psorbf.output.predictions import outside_notes, with_predictions
     from psorbf.output.tables import check_table_fits
     from psorbf.version import __version__
     from psorbf.workers import working
@@ -67,9 +78,11 @@ def predict(
         progress("Writing the predictions")
         # In a CSV file a number loses nothing by staying as it was written.
         given = table.as_columns(() if output.suffix.lower() == ".csv" else matched.columns)
-        columns = with_predictions(given, fitted, outputs)
+        columns = with_predictions(given, fitted, matched.x, outputs)
         output = _save(output, columns)
 
+    notes = (*matched.notes, *outside_notes(fitted, matched.x))
+    print_notes(notes[len(matched.notes) :])
     truth = matched.labelled
     metrics = truth and plain(
         measure_test(truth, outputs[truth.rows - 1], fitted.inverse_temperature)
@@ -82,7 +95,7 @@ def predict(
                 "task": fitted.schema.task,
                 "output": str(output.absolute()),
                 "rows": len(outputs),
-                "notes": matched.notes,
+                "notes": notes,
                 "metrics": metrics,
             }
         )

@@ -10,6 +10,14 @@ from psorbf.phrases import capitalised
 Report = dict[str, Any]
 
 SPLITS = {"test": "Test", "cv": "Cross-validated", "train": "Train"}  # the most telling first
+HELD_OUT = {
+    "random": "at random",
+    "time": "the latest",
+    "group": "in whole groups",
+    "file": "from the test file",
+}
+POOR_SKILL = 0.3
+MOST_COLUMNS_SHOWN = 60
 
 
 def show_run(report: Report, folder: Path) -> None:
@@ -37,6 +45,11 @@ def show_run(report: Report, folder: Path) -> None:
     for group in network.get("groups", ()):
         basis = _listed(group, "spread", "shape", "ridge")
         print_out(f"  {group['share']:4.0%} by {group['distance']} distance: {basis}")
+    if network["refitted"]:
+        print_out(
+            f"model.pkl was then fitted again on all {report['data']['rows']:,} rows, so that it "
+            "knows the latest. The scores are those from before it saw them."
+        )
     _show_folder(report, folder)
 
 
@@ -44,6 +57,8 @@ def _show_scores(report: Report) -> None:
     by_split = {name: report["metrics"][key] for key, name in SPLITS.items()}
     by_split = {name: scores for name, scores in by_split.items() if scores}
     split, scores = next(iter(by_split.items()))
+    if new_rows := scores.get("new_rows"):
+        by_split = {split: scores, "  new rows only": new_rows} | by_split
     names = ["accuracy"] if report["task"] == "classification" else ["r2", "rmse"]
     said = ", ".join(f"{score_name(name)} {format_score(name, scores[name])}" for name in names)
     if split == SPLITS["train"]:
@@ -52,6 +67,24 @@ def _show_scores(report: Report) -> None:
         print_out(f"The score to publish: {split.lower()} {said}", style="bold")
     show_metrics(by_split)
     print_out("Train is the fit to rows already seen. It flatters, and may well be perfect.")
+    if repeated := scores.get("repeated_rows"):
+        print_out(
+            f"{repeated:,} of the {scores['rows']:,} test rows repeat training rows, so the test "
+            f"score flatters. {'Publish that of the new rows.' if new_rows else 'Test on others.'}",
+            style="yellow",
+        )
+    if report["data"]["cv_split"] == "time" and split != SPLITS["train"] and _is_poor(scores):
+        print_out(
+            "Later rows are predicted poorly: the relation drifts, or the features say little of "
+            "the target. A random split would only hide that. To predict a series from its own "
+            "past, use `psorbf forecast`."
+        )
+
+
+def _is_poor(scores: Report) -> bool:
+    """Kappa is to classes what R² is to numbers: 0 for guessing, and 1 at best."""
+    skill = scores.get("r2", scores.get("kappa"))
+    return skill is not None and skill < POOR_SKILL
 
 
 def show_scan(report: Report, folder: Path) -> None:
@@ -69,6 +102,29 @@ def show_scan(report: Report, folder: Path) -> None:
     whose = "Suggested" if report["config"]["bounds"] == "auto" else "Your"
     print_out(f"{whose} bounds: [{low}, {high}]")
     _show_folder(report, folder)
+
+
+def show_inspection(report: Report) -> None:
+    data = report["data"]
+    print_out(f"Table: {data['place']}")
+    columns = data["columns"]
+    if hidden := max(len(columns) - MOST_COLUMNS_SHOWN, 0):  # plain features go first
+        plain = [each for each in columns if each["role"] == "feature" and not each["missing"]]
+        skipped = {each["number"] for each in plain[MOST_COLUMNS_SHOWN // 4 :][:hidden]}
+        columns = [each for each in columns if each["number"] not in skipped]
+        print_out(f"{len(skipped):,} of the features are not shown; --json lists them all.")
+    print_table(
+        ["Column", "Name", "Role", "Reason", "Missing"],
+        [
+            [str(each[key]) for key in ("number", "name", "role", "reason", "missing")]
+            for each in columns
+        ],
+        labels=4,
+    )
+    if sizes := data["class_rows"]:
+        print_table(["Class", "Rows"], [[label, f"{size:,}"] for label, size in sizes.items()])
+    print_out(f"Task: {report['task']}")
+    print_out(_rows_line(report))
 
 
 def show_metrics(by_split: dict[str, Report]) -> None:
@@ -93,7 +149,11 @@ def _listed(values: Report, *names: str) -> str:
 def _rows_line(report: Report) -> str:
     data = report["data"]
     folds = "leave-one-out" if data["folds"] == data["train_rows"] else f"{data['folds']} folds"
-    return f"Rows: {data['train_rows']:,} to train ({folds}), {data['test_rows']:,} to test"
+    how = {"time": " in time order", "group": " of whole groups"}.get(data["cv_split"], "")
+    test = f"{data['test_rows']:,} to test" + f" ({HELD_OUT[data['split']]})" * bool(
+        data["test_rows"]
+    )
+    return f"Rows: {data['train_rows']:,} to train ({folds}{how}), {test}"
 
 
 def _show_folder(report: Report, folder: Path) -> None:

@@ -1,18 +1,21 @@
-"""The commands that train on one dataset: `optimize` and `scan`."""
+"""The commands that train on one dataset: `optimize` and `scan`, and `inspect` before them."""
 
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 
 from psorbf.cli import options as o
 from psorbf.errors import UserError
 
+if TYPE_CHECKING:
+    from psorbf.config.settings import Settings
+
 
 def _command(name: str, description: str) -> Callable[..., None]:
-    """The two commands take the same flags."""
+    """These commands take the same flags."""
 
     def command(
         context: typer.Context,
@@ -30,7 +33,7 @@ def _command(name: str, description: str) -> Callable[..., None]:
         no_plots: o.NoPlots = False,
         as_json: o.Json = False,
     ) -> None:
-        _run(name, context.params)
+        (_inspect if name == "inspect" else _run)(name, context.params)
 
     command.__name__, command.__doc__ = name, description
     return command
@@ -52,16 +55,43 @@ scan = _command(
 )
 
 
-def _run(command: str, flags: dict[str, Any]) -> None:
-    from psorbf.cli.results import show_run, show_scan
-    from psorbf.cli.terminal import print_json, print_notes, progress_bar
+inspect = _command(
+    "inspect",
+    """Show how a file would be read and split, without training.
 
+    Example: psorbf inspect data.xlsx --target quality
+    """,
+)
+
+
+def _inspect(command: str, flags: dict[str, Any]) -> None:
+    from psorbf.cli.results import show_inspection
+    from psorbf.cli.terminal import print_json, print_notes
+    from psorbf.data.load import load_data
+    from psorbf.experiment.run import run_inspection
+    from psorbf.output.inspection import inspection_report
+
+    settings = _settings(command, flags)
+    survey = run_inspection(*load_data(settings), settings)
+    print_notes(survey.notes)
+    (print_json if flags["as_json"] else show_inspection)(inspection_report(survey))
+
+
+def _settings(command: str, flags: dict[str, Any]) -> "Settings":
     settings = o.settings_from(flags)
     if settings.data is None:
         raise UserError(
             f"No data given. Name a file, as in `psorbf {command} data.xlsx`, set `data` in a "
             f"config, or try `psorbf {command} example:wine`."
         )
+    return settings
+
+
+def _run(command: str, flags: dict[str, Any]) -> None:
+    from psorbf.cli.results import show_run, show_scan
+    from psorbf.cli.terminal import print_json, print_notes, progress_bar
+
+    settings = _settings(command, flags)
     with progress_bar() as progress:
         progress("Reading the data")
         from psorbf.data.load import load_data
@@ -79,7 +109,7 @@ def _run(command: str, flags: dict[str, Any]) -> None:
         work, word = (
             (run_scan, "scan") if command == "scan" else (run_experiment, settings.optimizer)
         )
-        words = data_name(settings.data), word, f"seed{settings.seed}"
+        words = data_name(str(settings.data)), word, f"seed{settings.seed}"
         with new_folder(Path(settings.out), *words) as folder:
             report = write_run(work(data, test, settings, progress), folder, load_seconds, progress)
 

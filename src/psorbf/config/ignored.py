@@ -30,6 +30,8 @@ def _idle(settings: Settings) -> Iterator[tuple[Iterable[str], str]]:
     yield settings.unused_sections(), f"with {settings.network} and {settings.optimizer}"
     if settings.spread is not None:
         yield (*SEARCH, "bounds", "scan"), "with a fixed `spread`, which skips the search"
+    if (split := settings.split_wanted) != "auto":
+        yield {"time", "group"} - {split}, f"on a {split} split"
     if settings.test is not None:
         yield ["test_size"], "with a `test` file"
     if settings.network == "evolved" and settings.evolved.weights == "solve":

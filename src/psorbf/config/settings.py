@@ -190,6 +190,15 @@ class DataSettings(Section):
     drop: Columns = ()
     categorical: Columns = ()
     task: Literal["auto", "classification", "regression"] = "auto"
+    split: Literal["auto", "random", "time", "group"] = "auto"
+    time: NameOrNumber = "auto"
+    group: NameOrNumber = "auto"
+
+    @property
+    def split_wanted(self) -> str:
+        """Naming a column in `time` or `group` asks for that split."""
+        named = (kind for kind in ("time", "group") if getattr(self, kind) != "auto")
+        return self.split if self.split != "auto" else next(named, "auto")
 
 
 class Settings(SwarmSettings, DataSettings):

@@ -18,6 +18,9 @@ features: null  # the columns to use; default: all but the target and any ID
 drop: []  # columns to ignore
 categorical: []  # columns of numbers that are really categories
 task: auto  # classification | regression
+split: auto  # random | time | group: for the test rows and the folds alike
+time: auto  # the column that orders the rows; default: one that is found, else the file's order
+group: auto  # the column whose rows stay together, such as a patient or a batch
 scaling: auto  # minmax | symmetric | standard | none
 class_weight: null  # balanced makes rare classes count as much as common ones; or a weight per class
 interval: 0.9  # the level of prediction intervals, for regression; null for none

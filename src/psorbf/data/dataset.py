@@ -1,16 +1,17 @@
 """The checked arrays that training sees, and the description of their columns."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 from numpy.typing import NDArray
 
 from psorbf.arrays import Floats, Ints
+from psorbf.data.folds import Split
 
 Label = str | int | float | bool
 Task = Literal["classification", "regression"]
 # Why a column is no feature. "dropped" is the user's choice, through `drop` or `features`.
-Reason = Literal["id", "dates", "texts", "remarks", "split", "empty", "dropped"]
+Reason = Literal["id", "dates", "texts", "remarks", "split", "empty", "dropped", "group", "target"]
 
 UNSEEN_CATEGORY = -1.0
 
@@ -106,9 +107,21 @@ class Dataset:
     sha256: str = ""
     notes: tuple[str, ...] = ()
     aside: tuple[Aside, ...] = ()
+    split: Split = field(default_factory=Split)
+    place: str = ""  # where in its file the table lies
 
     def take(self, indices: Ints) -> Self:
         aside = tuple(replace(each, values=each.values[indices]) for each in self.aside)
-        return replace(
-            self, x=self.x[indices], y=self.y[indices], rows=self.rows[indices], aside=aside
-        )
+        x, y, rows = self.x[indices], self.y[indices], self.rows[indices]
+        return replace(self, x=x, y=y, rows=rows, aside=aside, split=self.split.take(indices))
+
+    def without(self, features: list[int], reason: Reason) -> Self:
+        """With these features set aside."""
+        gone = {index: self.schema.features[index] for index in features}
+        aside = [
+            Aside(f.name, f.position, reason, "texts" if f.categories else "numbers", self.x[:, at])
+            for at, f in gone.items()
+        ]
+        kept = [index for index in range(self.x.shape[1]) if index not in gone]
+        schema = replace(self.schema, features=tuple(self.schema.features[at] for at in kept))
+        return replace(self, schema=schema, x=self.x[:, kept], aside=(*self.aside, *aside))

@@ -107,7 +107,7 @@ class Split:
     units: Ints | None = None  # (rows,): rows of one number stay together; in time, it rises
     note: str = ""  # the choice and its evidence, for the user
     source: str = "The data"  # the column behind it, as the subject of a message
-    label_position: int | None = None  # of the column that names the groups
+    positions: tuple[int, ...] = ()  # of the columns that order or group the rows
     given_folds: Folds | None = None  # by a splitter of scikit-learn's
 
     def take(self, rows: Ints) -> Self:

@@ -8,6 +8,7 @@ from psorbf.data.columns.training import training_set
 from psorbf.data.dataset import Dataset, Schema
 from psorbf.data.match import Matched, match_table
 from psorbf.data.reading.file import read_file, read_test_file
+from psorbf.data.splitting.choice import without_leaks
 from psorbf.data.table import Table, listed
 from psorbf.errors import UserError
 
@@ -17,7 +18,8 @@ def load_data(settings: DataSettings) -> tuple[Dataset, Dataset | None]:
     if settings.data is None:
         raise UserError("No data was given. Name a file or example:wine, or set `data`.")
     training = read_table(settings.data, settings)
-    data = training_set(training, settings)
+    data = without_leaks(training_set(training, settings), settings)
+    data = replace(data, place=training.describe_place())
     table = _test_table(settings, data.schema, training)
     if table is None:
         return data, None

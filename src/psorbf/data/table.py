@@ -81,6 +81,11 @@ class Table:
                 return alike[0]
         return None
 
+    def describe_place(self) -> str:
+        first, last = self.file_rows[[0, -1]]
+        header = "under a header" if self.has_header else "without a header"
+        return f"{self.where()}, rows {first:,} to {last:,}, {header}"
+
     def is_named(self, column: int) -> bool:
         return self.names[column] != _default_name(column)
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from psorbf.arrays import Bools, Floats, Ints
 from psorbf.data.dataset import Dataset, Label
+from psorbf.data.splitting.copies import row_keys
 from psorbf.networks.classes import decode, probabilities
 
 Metrics = dict[str, Any]
@@ -30,6 +31,16 @@ def measure_test(truth: Dataset, outputs: Floats, inverse_temperature: float) ->
     if truth.schema.classes:
         metrics["accuracy_interval"] = wilson_interval(metrics["accuracy"], len(outputs))
     return metrics
+
+
+def without_repeats(
+    train: Dataset, test: Dataset, outputs: Floats, inverse_temperature: float
+) -> Metrics:
+    """How many rows of a test file are training rows again, and the scores of the others."""
+    new = np.flatnonzero(~np.isin(row_keys(test.x, test.y), row_keys(train.x, train.y)))
+    is_mixed = 0 < len(new) < len(outputs)
+    others = measure_test(test.take(new), outputs[new], inverse_temperature) if is_mixed else None
+    return {"repeated_rows": len(outputs) - len(new), "new_rows": others}
 
 
 def class_metrics(

@@ -5,20 +5,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from psorbf.arrays import Floats, Ints
-from psorbf.config.ignored import ignored_notes
+from psorbf.config.ignored import ignored_notes, without_effect
 from psorbf.config.settings import Settings
 from psorbf.data.dataset import Dataset
 from psorbf.data.encoder import Encoder, fit_encoder
-from psorbf.data.folds import draw_folds, split_rows
+from psorbf.data.folds import Folds, Split
 from psorbf.data.scaling import Scaler, fit_scaler
 from psorbf.data.table import listed
 from psorbf.errors import UserError
 from psorbf.experiment.seeds import Use, generator
 from psorbf.networks.classes import encode
-from psorbf.networks.problem import Problem
+from psorbf.networks.problem import Problem, zero_floor
 from psorbf.networks.trainer import Trainer
 
 RARE_CLASS_ROWS = 3
+FOLDS_IN_TIME = 4  # many short ones would score the next few rows, which are the easiest
 
 
 @dataclass(frozen=True)
@@ -28,48 +29,69 @@ class Prepared:
     target_scaler: Scaler
     scaling: str
     notes: tuple[str, ...]
+    split: Split
     strata: Ints
 
     def with_other_folds(self, count: int, repeats: int, rng: np.random.Generator) -> Problem:
-        folds = draw_folds(self.strata, min(count, self.problem.rows), repeats, rng)
-        return replace(self.problem, folds=folds)
+        return replace(self.problem, folds=self.split.draw_folds(self.strata, count, repeats, rng))
 
 
 def hold_out(
     data: Dataset, test: Dataset | None, settings: Settings
 ) -> tuple[Dataset, Dataset | None]:
     """The training rows, and the test rows if there are any."""
-    if test is not None:
-        return data, test
+    share = settings.test_size if test is None else 0
     rng = generator(settings.seed, Use.SPLIT)
-    train_rows, test_rows = split_rows(_strata(data), settings.test_size, rng)
-    return data.take(train_rows), data.take(test_rows) if len(test_rows) else None
-
-
-def prepare(train: Dataset, settings: Settings, kind: type[Trainer]) -> Prepared:
-    rows, class_count = len(train.x), len(train.schema.classes)
-    if rows < 2:
+    train_rows, test_rows = data.split.hold_out(_strata(data), share, rng)
+    train = data.take(train_rows)
+    data.split.take(train_rows).most_folds(_strata(train))
+    if data.schema.classes and np.ptp(train.y) == 0:
         raise UserError(
-            f"Only {rows} row is left to train on. Give more rows, or lower `test_size`."
+            f"{data.split.source} leaves only the class '{data.schema.classes[train.y[0]]}' to "
+            "train on. Lower `test_size`, or set `split: random`."
         )
+    return train, data.take(test_rows) if len(test_rows) else test
+
+
+def prepare(
+    train: Dataset, settings: Settings, kind: type[Trainer], scaled_as: Prepared | None = None
+) -> Prepared:
+    """With `scaled_as`, a position that was found on that problem means the same on this one."""
+    rows, class_count = len(train.x), len(train.schema.classes)
     scaling = kind.scaling if settings.scaling == "auto" else settings.scaling
-    encoder = fit_encoder(train.x, train.schema, scaling)
+    encoder = scaled_as.encoder if scaled_as else fit_encoder(train.x, train.schema, scaling)
     kind.check(rows, len(encoder.source), settings)
 
     targets = encode(train.y, class_count) if class_count else train.y
     target_scaler = fit_scaler(targets, "none" if class_count else scaling)
-    rng = generator(settings.seed, Use.FOLDS)
+    floor = None if class_count else zero_floor(targets)
     problem = Problem(
         x=encoder.apply(train.x),
         targets=target_scaler.apply(targets),
         target_scale=target_scaler.scale,
         labels=train.y if class_count else None,
         row_weights=_row_weights(train, settings),
-        folds=draw_folds(_strata(train), _fold_count(rows, settings, kind), settings.repeats, rng),
+        folds=folds_of(train, settings, kind.auto_folds(rows)),
+        floor=None if floor is None else target_scaler.apply(floor),
     )
     _check_magnitudes(problem, targets)
     notes = _notes(train, encoder, settings)
-    return Prepared(problem, encoder, target_scaler, scaling, notes, _strata(train))
+    return Prepared(problem, encoder, target_scaler, scaling, notes, train.split, _strata(train))
+
+
+def folds_of(train: Dataset, settings: Settings, auto_count: int) -> Folds:
+    split, strata = train.split, _strata(train)
+    most = split.most_folds(strata)
+    if settings.folds == "auto":
+        count = min(auto_count, FOLDS_IN_TIME) if split.kind == "time" else auto_count
+    elif settings.folds == "loo":
+        count = most
+    elif (count := settings.folds) > most:
+        raise UserError(
+            f"folds is {count}, but there are only {len(strata):,} training rows, and a "
+            f"{split.kind} split of them has at most {most:,}. Lower it, or use `folds: loo`."
+        )
+    return split.draw_folds(strata, count, settings.repeats, generator(settings.seed, Use.FOLDS))
 
 
 def _check_magnitudes(problem: Problem, targets: Floats) -> None:
@@ -82,19 +104,6 @@ def _check_magnitudes(problem: Problem, targets: Floats) -> None:
 
 def _strata(data: Dataset) -> Ints:
     return data.y if data.schema.classes else np.zeros(len(data.y), dtype=np.intp)
-
-
-def _fold_count(rows: int, settings: Settings, kind: type[Trainer]) -> int:
-    if settings.folds == "auto":
-        return min(kind.auto_folds(rows), rows)
-    if settings.folds == "loo":
-        return rows
-    if settings.folds > rows:
-        raise UserError(
-            f"folds is {settings.folds}, but there are only {rows} training rows. "
-            "Lower it, or use `folds: loo`."
-        )
-    return settings.folds
 
 
 def _row_weights(train: Dataset, settings: Settings) -> Floats:
@@ -116,6 +125,8 @@ def _row_weights(train: Dataset, settings: Settings) -> Floats:
 
 def _notes(train: Dataset, encoder: Encoder, settings: Settings) -> tuple[str, ...]:
     notes = ignored_notes(settings)
+    if train.split.kind == "time":
+        notes += without_effect(settings, ["repeats"], "on folds in time order")
     used = set(encoder.source.tolist())
     constant = [name for index, name in enumerate(train.schema.feature_names) if index not in used]
     if constant:
@@ -125,8 +136,14 @@ def _notes(train: Dataset, encoder: Encoder, settings: Settings) -> tuple[str, .
         rare = [
             f"{label} ({size})"
             for label, size in zip(train.schema.classes, sizes, strict=True)
-            if size < RARE_CLASS_ROWS
+            if 0 < size < RARE_CLASS_ROWS
         ]
+        if absent := [train.schema.classes[index] for index in np.flatnonzero(sizes == 0)]:
+            rows = "the later rows" if train.split.kind == "time" else "the test groups"
+            notes.append(
+                f"Only {rows} have the class {listed(absent)}, so the model that is scored cannot "
+                "know it, and those rows count as errors."
+            )
         if rare:
             notes.append(f"Rare classes, with too few training rows to learn: {', '.join(rare)}.")
     return tuple(notes)

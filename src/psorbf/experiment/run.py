@@ -12,13 +12,14 @@ from psorbf.config.ignored import without_effect
 from psorbf.config.settings import Settings
 from psorbf.data.dataset import Dataset
 from psorbf.errors import UserError
-from psorbf.experiment.metrics import Metrics, measure, measure_test
+from psorbf.experiment.metrics import Metrics, measure, measure_test, without_repeats
 from psorbf.experiment.prepare import Prepared, hold_out, prepare
 from psorbf.experiment.scan import Scan, scan_spread
 from psorbf.experiment.seeds import Use, generator
 from psorbf.experiment.tuning import Tuning, tune, untuned
-from psorbf.model import Model
+from psorbf.model import Model, ranges_of
 from psorbf.networks.classes import calibrate
+from psorbf.networks.problem import Criterion
 from psorbf.networks.registry import trainer_type
 from psorbf.networks.trainer import Context, Fitted, Trainer
 from psorbf.progress import Progress, silent
@@ -38,6 +39,10 @@ class Survey:
     seconds: dict[str, float]
 
     @property
+    def has_test_file(self) -> bool:
+        return self.test is not None and len(self.train.x) == len(self.data.x)
+
+    @property
     def notes(self) -> tuple[str, ...]:
         from_test = self.test.notes if self.test else ()
         from_scan = self.scan.notes if self.scan else ()
@@ -45,10 +50,29 @@ class Survey:
 
 
 @dataclass(frozen=True)
-class Result(Survey):
-    tuning: Tuning
+class Trained:
+    """A model, and the rows that it learned from."""
+
+    rows: Dataset
     fitted: Fitted
     model: Model
+    cv: Metrics | None
+
+    @property
+    def relevance(self) -> Floats | None:
+        """(features,), summing to 1, if the network learns it."""
+        if self.fitted.relevance is None:
+            return None
+        features = len(self.rows.schema.features)
+        shares = np.bincount(self.model.encoder.source, self.fitted.relevance, minlength=features)
+        return shares.astype(float)
+
+
+@dataclass(frozen=True)
+class Result(Survey):
+    tuning: Tuning
+    scored: Trained  # has not seen the test rows, and is what all scores describe
+    delivered: Trained  # for model.pkl: the same, or in time order one that knows the latest rows
     train_outputs: Floats
     test_outputs: Floats | None
     metrics: dict[str, Metrics | None]  # train, cv and test
@@ -58,13 +82,27 @@ class Result(Survey):
         return super().notes + self.fitted.notes
 
     @property
+    def is_refitted(self) -> bool:
+        return self.delivered is not self.scored
+
+    @property
+    def fitted(self) -> Fitted:
+        return self.scored.fitted
+
+    @property
+    def model(self) -> Model:
+        return self.scored.model
+
+    @property
     def relevance(self) -> Floats | None:
-        """(features,), summing to 1, if the network learns it."""
-        if self.fitted.relevance is None:
-            return None
-        features = len(self.data.schema.features)
-        shares = np.bincount(self.model.encoder.source, self.fitted.relevance, minlength=features)
-        return shares.astype(float)
+        return self.scored.relevance
+
+
+def run_inspection(data: Dataset, test: Dataset | None, settings: Settings) -> Survey:
+    """As far as the split and the folds, without training."""
+    train, test = hold_out(data, test, settings)
+    prepared = prepare(train, settings, trainer_type(settings.network))
+    return Survey(settings, data, train, test, prepared, None, {})
 
 
 def run_scan(
@@ -88,7 +126,23 @@ def run_experiment(
                 tuning = untuned(trainer, settings.spread)
         with _timed(survey.seconds, "fit"):
             progress("Training on all rows")
-            return _finish(survey, trainer, tuning)
+            result = _finish(survey, trainer, tuning)
+            # Weights that the swarm found itself are not fitted, so cannot be fitted again.
+            can_refit = tuning.objective != Criterion.TRAINING_MSE
+            if data.split.kind == "time" and test is None and survey.test and can_refit:
+                result = replace(result, delivered=refit(result, data, progress))
+            return result
+
+
+def refit(result: Result, data: Dataset, progress: Progress = silent) -> Trained:
+    """The network of `result`, with the settings that its search found, on all these rows."""
+    settings, kind = result.settings, trainer_type(result.settings.network)
+    rows, _ = hold_out(data, None, settings.model_copy(update={"test_size": 0}))
+    prepared = prepare(rows, settings, kind, scaled_as=result.prepared)
+    with working(settings.jobs) as workers:
+        progress("Training again with the latest rows")
+        context = Context(settings, generator(settings.seed, Use.NETWORK), workers, progress)
+        return _trained(rows, prepared, kind(prepared.problem, context), result.tuning.position)
 
 
 @contextmanager
@@ -101,53 +155,60 @@ def _surveyed(
     with working(settings.jobs) as workers:
         with _timed(seconds, "scan"):
             progress("Preparing")
-            train, test = hold_out(data, test, settings)
-            prepared = prepare(train, settings, kind)
+            survey = run_inspection(data, test, settings)
+            prepared = survey.prepared
+            if data.split.kind == "time":  # which ends with a fit on all rows
+                kind.check(len(data.x), len(prepared.encoder.source), settings)
             context = Context(settings, generator(settings.seed, Use.NETWORK), workers, progress)
             trainer = kind(prepared.problem, context)
             wanted = settings.spread is None and settings.scan.points > 0
             scan = scan_spread(trainer) if wanted else None
-        yield Survey(settings, data, train, test, prepared, scan, seconds), trainer
+        yield replace(survey, scan=scan, seconds=seconds), trainer
+
+
+def _trained(train: Dataset, prepared: Prepared, trainer: Trainer, position: Floats) -> Trained:
+    scaler, fitted = prepared.target_scaler, trainer.fit(position)
+    network = fitted.network.rescaled(scaler.scale, scaler.offset)
+    kind = trainer.context.settings.network
+    model = Model(kind, train.schema, prepared.encoder, network, 1, ranges=ranges_of(train))
+
+    # The repeats of the cross-validation are pooled, as if they were further rows.
+    has_output = prepared.problem.folds.is_held_out & ~np.isnan(fitted.held_out).any(axis=2)
+    rows, held_out = (
+        np.nonzero(has_output)[1],
+        network.floored(scaler.undo(fitted.held_out[has_output])),
+    )
+    truth = replace(train, y=train.y[rows])
+    if train.schema.classes:
+        weights = prepared.problem.row_weights[rows]
+        model = replace(model, inverse_temperature=calibrate(held_out, truth.y, weights))
+    cv = measure(truth, held_out, model.inverse_temperature) if fitted.is_unbiased else None
+    return Trained(train, fitted, model, cv)
 
 
 def _finish(survey: Survey, trainer: Trainer, tuning: Tuning) -> Result:
-    prepared, train, test = survey.prepared, survey.train, survey.test
-    scaler, workers = prepared.target_scaler, trainer.context.workers
-    fitted = trainer.fit(tuning.position)
-    network = fitted.network.rescaled(scaler.scale, scaler.offset)
-    model = Model(
-        survey.settings.network, train.schema, prepared.encoder, network, inverse_temperature=1
-    )
+    train, test, workers = survey.train, survey.test, trainer.context.workers
+    trained = _trained(train, survey.prepared, trainer, tuning.position)
+    model = trained.model
 
     trainer.context.progress("Scoring")
-    train_outputs = model.outputs(train.x, workers)
-    # The repeats of the cross-validation are pooled, as if they were further rows.
-    held_out = scaler.undo(fitted.held_out).reshape(-1, len(network.bias))
-    rows = np.resize(np.arange(len(train.x)), len(held_out))
-    is_held_out = prepared.problem.folds.is_held_out.ravel()[: len(rows)]
-    has_output = is_held_out & ~np.isnan(held_out).any(axis=1)
-    rows, held_out = rows[has_output], held_out[has_output]
-    cv_truth = replace(train, y=train.y[rows])
-    if train.schema.classes:
-        weights = prepared.problem.row_weights[rows]
-        model = replace(model, inverse_temperature=calibrate(held_out, cv_truth.y, weights))
-
+    train_outputs, test_outputs = model.outputs(train.x, workers), None
     metrics = {
         "train": measure(train, train_outputs, model.inverse_temperature),
-        "cv": measure(cv_truth, held_out, model.inverse_temperature)
-        if fitted.is_unbiased
-        else None,
+        "cv": trained.cv,
         "test": None,
     }
-    test_outputs = None
     if test:
         test_outputs = model.outputs(test.x, workers)
-        metrics["test"] = measure_test(test, test_outputs, model.inverse_temperature)
+        scores = measure_test(test, test_outputs, model.inverse_temperature)
+        if survey.has_test_file:
+            scores |= without_repeats(train, test, test_outputs, model.inverse_temperature)
+        metrics["test"] = scores
     return Result(
         **vars(survey),
         tuning=tuning,
-        fitted=fitted,
-        model=model,
+        scored=trained,
+        delivered=trained,
         train_outputs=train_outputs,
         test_outputs=test_outputs,
         metrics=metrics,

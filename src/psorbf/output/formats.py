@@ -19,12 +19,12 @@ Stored = Literal["model", "report", "rows", "study"]
 def _model_1(model: Content) -> Content:
     model["inverse_temperature"] = model.pop("sharpness")
     model["intervals"] = None
-    model["schema"]["form"] = {}
+    model["schema"]["form"], model["ranges"] = {}, None
     return model
 
 
 def _config_1(config: Content) -> Content:
-    return merged(Settings().model_dump(mode="json"), config)
+    return merged(Settings(split="random").model_dump(mode="json"), config)
 
 
 def _study_1(manifest: Content) -> Content:
@@ -40,6 +40,9 @@ def _report_1(report: Content) -> Content:
         polishes = config["network"] == "evolved" and config["evolved"]["polish"]
         restart["polished"] = polishes and restart["stopped"] != "tolerance"
     report["data"]["split"] = "file" if report["data"]["test_sha256"] else "random"
+    report["data"] |= {"cv_split": "random", "repeated_rows": None}
+    if report["network"]:
+        report["network"]["refitted"] = None
     return report
 
 

@@ -60,6 +60,7 @@ def _model(content: dict[str, Any]) -> Model:
         ),
         network=Network(**network | {"groups": tuple(map(_units, network["groups"]))}),
         inverse_temperature=content["inverse_temperature"],
+        ranges=content["ranges"],
         intervals=content["intervals"] and Intervals(**content["intervals"]),
     )
 

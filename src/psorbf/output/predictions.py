@@ -6,6 +6,7 @@ import numpy as np
 
 from psorbf.arrays import Floats
 from psorbf.data.dataset import Schema
+from psorbf.data.table import counted, listed
 from psorbf.experiment.run import Survey
 from psorbf.model import Model, label_array
 from psorbf.networks.classes import decode, probabilities
@@ -37,9 +38,25 @@ def run_predictions(run: Survey, splits: dict[str, Rows], inverse_temperature: f
     return first + _renamed_on_clash(targets, first + last) + last
 
 
-def with_predictions(columns: Columns, model: Model, outputs: Floats) -> Columns:
+def with_predictions(columns: Columns, model: Model, x: Floats, outputs: Floats) -> Columns:
     ours = _predicted(model.schema, outputs, model.inverse_temperature)
+    if (outside := model.outside(x)) is not None:
+        names, texts = np.array(model.schema.feature_names), np.full(len(x), None)
+        for row in np.flatnonzero(outside.any(axis=1)):
+            texts[row] = ", ".join(names[outside[row]])
+        ours.append(("outside", texts))
     return _renamed_on_clash(columns, ours) + ours
+
+
+def outside_notes(model: Model, x: Floats) -> list[str]:
+    outside = model.outside(x)
+    if outside is None or not outside.any():
+        return []
+    names = listed(np.array(model.schema.feature_names)[outside.any(axis=0)])
+    return [
+        f"{outside.any(axis=1).sum():,} of {counted(len(x), 'row')} lie far outside the training "
+        f"range in {names}; see the column `outside`. Check their units before trusting them."
+    ]
 
 
 def _predicted(schema: Schema, outputs: Floats, inverse_temperature: float) -> Columns:

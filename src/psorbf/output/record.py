@@ -25,6 +25,7 @@ from psorbf.output.model_file import MODEL_NAME, load
 from psorbf.output.report import REPORT_NAME, Report, read_report
 
 ROWS_NAME = "rows.npz"
+SCORED_MODEL_NAME = "scored_model.pkl"  # only where model.pkl was fitted again on all rows
 PREDICTIONS_NAME = "predictions.csv"
 
 
@@ -83,7 +84,9 @@ class Record:
 
     @cached_property
     def model(self) -> Model:
-        return load(self.folder / MODEL_NAME)
+        """The one that the scores describe, which has not seen the test rows."""
+        is_refitted = self.report["network"]["refitted"]
+        return load(self.folder / (SCORED_MODEL_NAME if is_refitted else MODEL_NAME))
 
     @property
     def split_names(self) -> list[str]:

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from psorbf.config.sources import as_stored
-from psorbf.experiment.run import Result, Survey
+from psorbf.data.splitting.copies import count_repeats, row_keys
+from psorbf.experiment.run import Result, Survey, Trained
 from psorbf.experiment.tuning import Restart
 from psorbf.output.files import plain
 from psorbf.output.formats import current_format, migrated
@@ -38,7 +39,7 @@ def build_report(run: Survey, folder: Path, seconds: dict[str, float]) -> Report
         "seed": run.settings.seed,
         "task": run.data.schema.task,
         "config": as_stored(run.settings),
-        "data": _data(run),
+        "data": data_report(run),
         "scan": scan and {"spread": scan.spread, "score": scan.score, "bounds": scan.bounds},
         "search": None,
         "network": None,
@@ -52,15 +53,17 @@ def build_report(run: Survey, folder: Path, seconds: dict[str, float]) -> Report
     return plain(report)
 
 
-def _data(run: Survey) -> Report:
-    schema, has_test_file = run.data.schema, len(run.train.x) == len(run.data.x) and run.test
+def data_report(run: Survey) -> Report:
+    schema, split = run.data.schema, run.data.split
     return {
         "file": run.data.file,
         "sha256": run.data.sha256,
-        "test_sha256": run.test.sha256 if run.test and has_test_file else None,
+        "test_sha256": run.test.sha256 if run.test and run.has_test_file else None,
         "rows": len(run.data.x),
+        "repeated_rows": count_repeats(row_keys(run.data.x, run.data.y)),
+        "split": "file" if run.has_test_file else split.kind,
+        "cv_split": split.kind,
         "train_rows": len(run.train.x),
-        "split": "file" if has_test_file else "random",
         "test_rows": len(run.test.x) if run.test else 0,
         "features": schema.feature_names,
         "targets": schema.targets,
@@ -93,12 +96,18 @@ def _search(run: Result) -> Report:
 
 
 def _network(run: Result) -> Report:
-    rows, relevance, names = run.fitted.center_rows, run.relevance, run.data.schema.feature_names
+    refitted = _described(run.delivered) if run.is_refitted else None
+    return _described(run.scored) | {"refitted": refitted}
+
+
+def _described(trained: Trained) -> Report:
+    model, rows, relevance = trained.model, trained.fitted.center_rows, trained.relevance
+    names = model.schema.feature_names
     return {
-        "kind": run.model.kind,
-        "neurons": run.model.network.neurons,
-        "center_rows": None if rows is None else run.train.rows[rows],
+        "kind": model.kind,
+        "neurons": model.network.neurons,
+        "center_rows": None if rows is None else trained.rows.rows[rows],
         "relevance": None if relevance is None else dict(zip(names, relevance, strict=True)),
-        **run.fitted.details,
-        **(written_out(run.model) if rows is None else {}),  # no rows can name its centres
+        **trained.fitted.details,
+        **(written_out(model) if rows is None else {}),  # no rows can name its centres
     }

@@ -13,7 +13,7 @@ from psorbf.output.figures.writing import check_fonts, write_charts
 from psorbf.output.files import write_bytes, write_json
 from psorbf.output.model_file import MODEL_NAME, save_model
 from psorbf.output.predictions import run_predictions
-from psorbf.output.record import PREDICTIONS_NAME, Record, rows_of, save_rows
+from psorbf.output.record import PREDICTIONS_NAME, SCORED_MODEL_NAME, Record, rows_of, save_rows
 from psorbf.output.report import REPORT_NAME, Report, build_report
 from psorbf.output.tables import write_table
 from psorbf.progress import Progress, silent
@@ -27,7 +27,9 @@ def write_run(
     progress("Writing the results")
     write_bytes(folder / "config.yaml", as_yaml(run.settings).encode())
     if isinstance(run, Result):
-        save_model(run.model, folder / MODEL_NAME)
+        save_model(run.delivered.model, folder / MODEL_NAME)
+        if run.is_refitted:
+            save_model(run.model, folder / SCORED_MODEL_NAME)
         splits = rows_of(run)
         save_rows(splits, folder)
         predictions = run_predictions(run, splits, run.model.inverse_temperature)

@@ -64,7 +64,7 @@ def _numeric_notation(numbers: Floats, name: str) -> str:
         return ""
     is_date, is_time = _DATE_NAME.fullmatch(name), _TIME_NAME.fullmatch(name)
     days = as_days(numbers, "digits")
-    in_order = len(np.unique(days)) > _FEW and np.mean(np.diff(days) < 0) < 0.1
+    in_order = len(np.unique(days)) > _FEW and not 0.1 <= np.mean(np.diff(days) < 0) <= 0.9
     crosses_months = np.ptp(days) > 31
     if np.isfinite(days).all() and (is_date or is_time or (in_order and crosses_months)):
         return "digits"

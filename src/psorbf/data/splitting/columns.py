@@ -1,0 +1,64 @@
+"""A dataset's columns, features or not, as candidates to order or group its rows."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from psorbf.arrays import Floats
+from psorbf.data.dataset import Dataset
+from psorbf.data.dates import as_days
+from psorbf.data.table import counted, listed
+from psorbf.data.words import folded
+from psorbf.errors import UserError, did_you_mean
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    position: int
+    holds: Literal["dates", "numbers", "texts"]
+    values: Floats  # days since 1970, the numbers, or a code for each text; NaN for a gap
+    is_identifier: bool = False
+
+
+def columns_of(data: Dataset) -> list[Column]:
+    """All but the targets, in the table's order."""
+    columns = [
+        Column(each.name, each.position, each.holds, each.values, each.reason in ("id", "texts"))
+        for each in data.aside
+    ]
+    for feature, values in zip(data.schema.features, data.x.T, strict=True):
+        if feature.holds_dates:
+            days = as_days(values, feature.notation)
+            columns.append(Column(feature.name, feature.position, "dates", days))
+        else:
+            holds: Literal["texts", "numbers"] = "texts" if feature.categories else "numbers"
+            columns.append(Column(feature.name, feature.position, holds, values))
+    return sorted(columns, key=lambda column: column.position)
+
+
+def named_column(data: Dataset, wanted: int | str, setting: str) -> Column:
+    """The column that the `time` or `group` setting names. It must have no gaps."""
+    columns, width = columns_of(data), data.schema.column_count
+    number = int(wanted) if str(wanted).removeprefix("-").isdecimal() else 0
+    by_name = [each for each in columns if folded(each.name) == folded(str(wanted))]
+    by_number = [each for each in columns if number in (each.position + 1, each.position - width)]
+    found = by_number + by_name if isinstance(wanted, int) else by_name + by_number
+    if not found:
+        names = [column.name for column in columns]
+        raise UserError(
+            f"`{setting}` is '{wanted}', but {data.file or 'X'} has no such column beside the "
+            f"target.{did_you_mean(str(wanted), names)} It has {listed(names, 12)}."
+        )
+    check_complete(data, found[0], setting)
+    return found[0]
+
+
+def check_complete(data: Dataset, column: Column, setting: str) -> None:
+    if (gaps := np.isnan(column.values)).any():
+        raise UserError(
+            f"The `{setting}` column '{column.name}' has no value in {counted(gaps.sum(), 'row')}, "
+            f"the first being data row {data.rows[gaps.argmax()]}. Fill them in, remove those "
+            "rows, or set `split: random`."
+        )

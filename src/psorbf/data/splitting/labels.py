@@ -1,0 +1,89 @@
+"""A repeated label, such as a patient or a batch, whose rows resemble each other."""
+
+import re
+
+import numpy as np
+
+from psorbf.arrays import Floats, Ints
+from psorbf.data.dataset import Dataset
+from psorbf.data.splitting.columns import Column, columns_of
+from psorbf.data.splitting.sequence import MOST_COLUMNS, evenly
+
+# What is sampled rather than set, so that its levels will not recur when the model is used.
+_UNIT_NAME = re.compile(
+    r"(subj(ect)?|patient|participant|person|volunteer|user|speaker|student|animal|mouse|rat|cow"
+    r"|batch|lot|specimen|sample|run|session|unit|engine|battery|cell|bearing|well|borehole|name)"
+    r"([ _.-]?(id|no\.?|nr|num(ber)?|code|name|#))?|(.*[ _.-])?(?-i:[iI][dD])|(?-i:.*[a-z]I[Dd])"
+    r"|患者|病人|受试者|被试|姓名|批次|炉次|试件|试样|样品|样本|电池|.*(?<![型牌标信符])号",
+    re.IGNORECASE,
+)
+FEWEST_NAMED, FEWEST_UNNAMED = 5, 10
+MOST_ROWS = 20_000
+# Intraclass correlations: what a name needs to back it, and what suffices without one.
+ALIKE, VERY_ALIKE = 0.15, 0.5
+SIGNIFICANT = 4  # standard errors
+
+
+def find_label(data: Dataset) -> Column | None:
+    """Of nested labels the outermost, since keeping a patient together keeps her samples too."""
+    found = []
+    for column in columns_of(data):
+        is_named = (
+            column.is_identifier or column.holds == "dates" or _UNIT_NAME.fullmatch(column.name)
+        )
+        if not is_named and column.holds != "texts":
+            continue
+        if column.holds == "numbers" and np.any(column.values % 1 > 0) and not column.is_identifier:
+            continue
+        groups = group_numbers(column.values)
+        count = int(groups.max()) + 1
+        if not (FEWEST_NAMED if is_named else FEWEST_UNNAMED) <= count <= 0.9 * len(groups):
+            continue
+        features, target = resemblance(data, groups, column)
+        if (is_named and max(features, target) > ALIKE) or (
+            features > VERY_ALIKE and target > ALIKE
+        ):
+            found.append((max(features, target), count, column))
+    strongest = max((strength for strength, _, _ in found), default=0)
+    strong = [each for each in found if each[0] > strongest / 2]
+    return min(strong, key=lambda each: each[1])[2] if strong else None
+
+
+def group_numbers(values: Floats | Ints) -> Ints:
+    """From 0. A row without a label is a group of its own."""
+    return np.unique(values, return_inverse=True, equal_nan=False)[1]
+
+
+def resemblance(data: Dataset, groups: Ints, column: Column) -> tuple[float, float]:
+    """How alike a group's rows are in the other features, on average, and in the target."""
+    rows = (
+        np.flatnonzero(groups % -(-len(groups) // MOST_ROWS) == 0)
+        if groups.max() > 1000
+        else evenly(len(groups), MOST_ROWS)
+    )
+    others = np.flatnonzero([each.position != column.position for each in data.schema.features])
+    x, y = data.x[rows][:, others[evenly(len(others), MOST_COLUMNS)]], data.y[rows]
+    if data.schema.classes:
+        y = y[:, None] == np.argsort(-np.bincount(y))[:MOST_COLUMNS]
+    groups = group_numbers(groups[rows])
+    features, targets = (
+        [intraclass_correlation(each, groups) for each in table.T] for table in (x, y)
+    )
+    return float(np.mean(features or 0)), max(targets)
+
+
+def intraclass_correlation(values: Floats, groups: Ints) -> float:
+    """The share of the ranks' variance that lies between groups; 0 if chance explains it."""
+    _, level, counts = np.unique(values, return_inverse=True, return_counts=True)
+    ranks = (np.cumsum(counts) - counts / 2)[level]
+    ranks -= ranks.mean()
+    sizes, rows = np.bincount(groups), len(ranks)
+    count, total = len(sizes), ranks @ ranks
+    if not total or not 1 < count < rows:
+        return 0.0
+    explained = np.sum(np.bincount(groups, ranks) ** 2 / sizes) / total
+    # Among shuffled labels, `explained` has a beta distribution with this mean and variance.
+    mean = (count - 1) / (rows - 1)
+    variance = 2 * mean * (1 - mean) / (rows + 1)
+    is_real = explained - mean > min(SIGNIFICANT * np.sqrt(variance), 0.9 * (1 - mean))
+    return float((explained - mean) / (1 - mean) * is_real)
