@@ -48,5 +48,5 @@ def plot(
     if as_json:
         print_json({"command": "plot", "out": str(made.absolute()), "files": files, "notes": notes})
     else:
-        print_out(f"Wrote {', '.join(files)} in")
+        print_out(f"The {len(files)} file(s) are in")
         print_out(str(made), style="bold")

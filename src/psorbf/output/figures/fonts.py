@@ -30,7 +30,8 @@ CHINESE_NAMES = {
 GET_A_FONT = (
     "For Chinese, Japanese or Korean, add the cjk extra's font: pip install noto-cjk-sans-otc"
 )
-MOST_LISTED = 30
+JOURNALS_ASK_FOR = ("Times", "Arial", "Helvetica", "Liberation", "Sim", "Songti", "Noto S")
+MOST_LISTED = 20
 
 
 class Fonts:
@@ -74,6 +75,7 @@ def _family_named(name: str) -> str:
         for family in installed:
             if family.casefold() == wanted and _open(family):
                 return family
+    installed.sort(key=lambda family: not family.startswith(JOURNALS_ASK_FOR))
     chinese = [family for family in installed if not _lacking(family, set("中文图"))]
     latin = [family for family in installed if not _lacking(family, set("Aaé0%"))]
     raise UserError(

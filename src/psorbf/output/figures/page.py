@@ -24,6 +24,7 @@ from psorbf.output.figures.chart import Entry, labelled, number
 from psorbf.output.figures.fonts import Fonts
 from psorbf.phrases import phrase
 
+LAYOUT_DPI = 150  # whatever is saved, since measuring text takes a whole image's memory
 LINE = 1.25  # from one line of text to the next
 MARGINS = 5.0  # a panel's ticks, label and title, across or down
 LOWEST_PANEL, HIGHEST_PANEL = 7.0, 24.0
@@ -40,7 +41,7 @@ class Page:
     def __init__(self, plots: Plots, fonts: Fonts) -> None:
         self.plots, self.fonts = plots, fonts
         self.width = plots.inches * 72 / plots.points
-        self.figure = Figure(figsize=(plots.inches, 0), dpi=plots.dpi, layout="constrained")
+        self.figure = Figure(figsize=(plots.inches, 0), dpi=LAYOUT_DPI, layout="constrained")
         self.panel_width, self.panel_height = self.width, 0.0
         self._panels: list[Axes] = []
         self._rows = 1
@@ -246,7 +247,7 @@ class Page:
 
     @property
     def _em_pixels(self) -> float:
-        return self.plots.points / 72 * self.plots.dpi
+        return self.plots.points / 72 * LAYOUT_DPI
 
     def _grow(self, ems: float) -> None:
         self.figure.set_figheight(self.figure.get_figheight() + ems * self.plots.points / 72)

@@ -1,5 +1,6 @@
 """The style in which a page is drawn, and the files that it is saved as."""
 
+import gc
 import io
 import logging
 from collections.abc import Iterator
@@ -67,11 +68,13 @@ def styled(plots: Plots) -> Iterator[None]:
 
 def save(page: Page, folder: Path, stem: str) -> None:
     figure, plots = page.figure, page.plots
+    if plots.dpi > 300:
+        gc.collect()  # the last figure's pixels, which reference cycles keep
     page.lay_out()
     # matplotlib would round the pixels down.
     figure.set_figwidth((round(plots.inches * plots.dpi) + 1e-6) / plots.dpi)
     png = io.BytesIO()
-    figure.savefig(png, format="png", pil_kwargs={"compress_level": 1})
+    figure.savefig(png, format="png", dpi=plots.dpi, pil_kwargs={"compress_level": 1})
     write_bytes(folder / f"{stem}.png", png.getvalue())
     figure.set_figwidth(plots.inches)
     # Journals want type 42, but it cannot hold PostScript outlines. Type 3 is embedded too.
@@ -85,7 +88,7 @@ def save(page: Page, folder: Path, stem: str) -> None:
                 continue
             if kind == "eps":
                 _make_opaque(page)
-            figure.savefig(stream, format=kind, metadata=UNDATED.get(kind))
+            figure.savefig(stream, format=kind, dpi=plots.dpi, metadata=UNDATED.get(kind))
 
 
 def _make_opaque(page: Page) -> None:

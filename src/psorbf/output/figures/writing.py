@@ -36,14 +36,14 @@ def write_charts(
     made: dict[str, Chart] = {}
     with speaking(plots.language), np.errstate(all="ignore"):
         for stem, make in charts.items():
-            with _survived(stem, notes):
+            with survived(stem, notes):
                 if chart := make():
                     made[stem] = chart
-        with _survived(workbook, notes):
+        with survived(workbook, notes):
             sheets = {_sheet_name(stem): chart.sheet for stem, chart in made.items()}
             write_workbook(folder / workbook, sheets)
         if plots.enabled:
-            with _survived("the figures", notes):
+            with survived("the figures", notes):
                 _draw(made, folder, plots, notes)
     return notes
 
@@ -61,7 +61,7 @@ def _draw(charts: dict[str, Chart], folder: Path, plots: Plots, notes: list[str]
         fonts = Fonts(plots)
         for stem, chart in charts.items():
             if chart.draw:
-                with _survived(f"{stem}.png", notes):
+                with survived(f"{stem}.png", notes):
                     page = Page(plots, fonts)
                     chart.draw(page)
                     save(page, folder, stem)
@@ -72,7 +72,7 @@ def _draw(charts: dict[str, Chart], folder: Path, plots: Plots, notes: list[str]
 
 
 @contextmanager
-def _survived(what: str, notes: list[str]) -> Iterator[None]:
+def survived(what: str, notes: list[str]) -> Iterator[None]:
     """A finished run is worth more than one of its figures."""
     try:
         yield
