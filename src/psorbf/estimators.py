@@ -36,7 +36,8 @@ Group = Mapping[str, Any] | None
 class _RBFEstimator(BaseEstimator):
     network: str = "adaptive"
     optimizer: str = "pso"
-    scaling: Scaling | Auto = "auto"
+    scaling: Scaling | Literal["log"] | Auto = "auto"
+    pca: float | None = None
     bounds: Sequence[float] | Auto = "auto"
     spread: float | None = None
     split: str = "auto"

@@ -21,6 +21,7 @@ from psorbf.output.export import export_model, matlab
 from psorbf.output.model_file import save_model
 
 TEXT_LABELS = np.array(["合格", 'it\'s "50%"\n\\n', "次品🙂"])
+pytestmark = pytest.mark.filterwarnings("ignore:.*not seen in training")
 needs_octave = pytest.mark.skipif(not shutil.which("octave"), reason="Octave is not installed")
 
 
@@ -86,11 +87,24 @@ def cases():
         "binary": (model(x, TEXT_LABELS[y % 2], "newrbe"), new_x.head(1)),
         "targets": (model(u, np.column_stack([v, 100 * v**2]), "adaptive"), new_u),
         "single": (model(u[:, :1], v, "evolved"), new_u[[0]]),
+        "logs": (model(table, kinds, "adaptive", scaling="log", pca=4), new_table),
+        "positive": (model(np.exp(u), v, "evolved", scaling="log"), np.exp(new_u) - 0.5),
         "flat": (model(u, v, "newrbe", spread=100), new_u),
     }
 
 
-NAMES = ["text", "metrics", "whole", "boolean", "binary", "targets", "single", "flat"]
+NAMES = [
+    "text",
+    "metrics",
+    "whole",
+    "boolean",
+    "binary",
+    "targets",
+    "single",
+    "logs",
+    "positive",
+    "flat",
+]
 
 
 def assert_agrees(name, predicted, probabilities):

@@ -127,6 +127,7 @@ def invented():
                     "test_rows": 30,
                     "targets": ["y"],
                     "split": "file" if fixed_test else came_to,
+                    "cv_split": came_to,
                     "scaling": "minmax",
                     "folds": 10,
                     "notes": [],

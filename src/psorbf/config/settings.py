@@ -203,7 +203,8 @@ class DataSettings(Section):
 
 class Settings(SwarmSettings, DataSettings):
     test_size: Annotated[NonNegative, Field(lt=1)] = 0.3
-    scaling: Scaling | Auto = "auto"
+    scaling: Scaling | Literal["log"] | Auto = "auto"
+    pca: Annotated[StrictInt, Field(ge=1)] | Annotated[Positive, Field(le=1)] | None = None
     class_weight: Literal["balanced"] | tuple[Positive, ...] | None = None
     interval: Annotated[Positive, Field(lt=1)] | None = 0.9
     network: Literal["adaptive", "newrb", "newrbe", "evolved"] = "adaptive"

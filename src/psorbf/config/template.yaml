@@ -21,7 +21,8 @@ task: auto  # classification | regression
 split: auto  # random | time | group: for the test rows and the folds alike
 time: auto  # the column that orders the rows; default: one that is found, else the file's order
 group: auto  # the column whose rows stay together, such as a patient or a batch
-scaling: auto  # minmax | symmetric | standard | none
+scaling: auto  # minmax | symmetric | standard | none | log
+pca: null  # principal components to keep: a count, or a share of the variance such as 0.95
 class_weight: null  # balanced makes rare classes count as much as common ones; or a weight per class
 interval: 0.9  # the level of prediction intervals, for regression; null for none
 

@@ -59,11 +59,15 @@ def prepare(
     """With `scaled_as`, a position that was found on that problem means the same on this one."""
     rows, class_count = len(train.x), len(train.schema.classes)
     scaling = kind.scaling if settings.scaling == "auto" else settings.scaling
-    encoder = scaled_as.encoder if scaled_as else fit_encoder(train.x, train.schema, scaling)
+    linear = kind.scaling if scaling == "log" else scaling
+    if scaled_as:
+        encoder = scaled_as.encoder
+    else:
+        encoder = fit_encoder(train.x, train.schema, linear, scaling == "log", settings.pca)
     kind.check(rows, len(encoder.source), settings)
 
     targets = encode(train.y, class_count) if class_count else train.y
-    target_scaler = fit_scaler(targets, "none" if class_count else scaling)
+    target_scaler = fit_scaler(targets, "none" if class_count else linear)
     floor = None if class_count else zero_floor(targets)
     problem = Problem(
         x=encoder.apply(train.x),
@@ -129,6 +133,11 @@ def _notes(train: Dataset, encoder: Encoder, settings: Settings) -> tuple[str, .
         notes += without_effect(settings, ["repeats"], "on folds in time order")
     used = set(encoder.source.tolist())
     constant = [name for index, name in enumerate(train.schema.feature_names) if index not in used]
+    if settings.scaling == "log" and len(
+        signed := encoder.source[encoder.is_numeric & (encoder.log_floor == 0)]
+    ):
+        names = [train.schema.feature_names[index] for index in signed]
+        notes.append(f"No logarithm is taken of {listed(names)}, for having negative values.")
     if constant:
         notes.append(f"Ignored, being constant in the training rows: {listed(constant)}.")
     if train.schema.classes:

@@ -63,9 +63,7 @@ class Trained:
         """(features,), summing to 1, if the network learns it."""
         if self.fitted.relevance is None:
             return None
-        features = len(self.rows.schema.features)
-        shares = np.bincount(self.model.encoder.source, self.fitted.relevance, minlength=features)
-        return shares.astype(float)
+        return self.model.encoder.by_feature(self.fitted.relevance, len(self.rows.schema.features))
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ Stored = Literal["model", "report", "rows", "study"]
 def _model_1(model: Content) -> Content:
     model["inverse_temperature"] = model.pop("sharpness")
     model["intervals"] = None
+    model["encoder"] |= {"log_floor": 0 * model["encoder"]["fill"], "components": None}
     model["schema"]["form"], model["ranges"] = {}, None
     return model
 
@@ -40,7 +41,7 @@ def _report_1(report: Content) -> Content:
         polishes = config["network"] == "evolved" and config["evolved"]["polish"]
         restart["polished"] = polishes and restart["stopped"] != "tolerance"
     report["data"]["split"] = "file" if report["data"]["test_sha256"] else "random"
-    report["data"] |= {"cv_split": "random", "repeated_rows": None}
+    report["data"] |= {"cv_split": "random", "repeated_rows": None, "components": None}
     if report["network"]:
         report["network"]["refitted"] = None
     return report

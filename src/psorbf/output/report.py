@@ -69,6 +69,7 @@ def data_report(run: Survey) -> Report:
         "targets": schema.targets,
         "classes": schema.classes,
         "scaling": run.prepared.scaling,
+        "components": run.settings.pca and run.prepared.problem.x.shape[1],
         "folds": run.prepared.problem.folds.count,
         "notes": run.notes,
     }

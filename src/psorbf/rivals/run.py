@@ -5,6 +5,7 @@ import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -15,7 +16,7 @@ from psorbf.data.dataset import Dataset
 from psorbf.data.folds import stratified_order
 from psorbf.data.scaling import fit_scaler
 from psorbf.errors import UserError
-from psorbf.experiment.metrics import Metrics, measure, measure_test
+from psorbf.experiment.metrics import Metrics, measure, measure_test, without_repeats
 from psorbf.experiment.prepare import Prepared, hold_out, prepare
 from psorbf.experiment.run import Survey
 from psorbf.experiment.seeds import Use, generator
@@ -63,11 +64,13 @@ def run_rival(name: str, data: Dataset, test: Dataset | None, settings: Settings
     numbers = np.where(folds.is_held_out[0], folds.of_row[0] + 1, np.nan)
     splits["train"] = replace(splits["train"], held_out=held_out[0], folds=numbers)
     is_scored = ~np.isnan(held_out[..., 0])
-    metrics = {
+    metrics: dict[str, Any] = {
         "train": measure(train, splits["train"].outputs, 1),
         "cv": measure(train.take(np.nonzero(is_scored)[1]), held_out[is_scored], 1),
         "test": test and measure_test(test, splits["test"].outputs, 1),
     }
+    if test and len(train.x) == len(data.x):
+        metrics["test"] |= without_repeats(train, test, splits["test"].outputs, 1)
     seconds = {"fit": time.perf_counter() - started}
     return RivalResult(
         settings, data, train, test, prepared, None, seconds, tuning, splits, metrics

@@ -26,7 +26,8 @@ class Data(BaseModel):
     train_rows: int
     test_rows: int
     targets: tuple[str, ...]
-    split: str | None
+    split: str
+    cv_split: str
     scaling: str
     folds: int
     notes: list[str]

@@ -85,7 +85,11 @@ def _inputs(graph: Graph, model: Model) -> Value:
     if not encoder.is_numeric.all():
         indicators = graph.op("Cast", graph.op("Equal", x, indicated), to=TensorProto.DOUBLE)
         x = graph.op("Where", encoder.is_numeric, x, indicators)
-    return graph.op("Div", graph.op("Sub", x, encoder.scaler.offset), encoder.scaler.scale)
+    if encoder.log_floor.any():
+        logs = graph.op("Log", graph.op("Max", x, encoder.log_floor))
+        x = graph.op("Where", encoder.log_floor > 0, logs, x)
+    x = graph.op("Div", graph.op("Sub", x, encoder.scaler.offset), encoder.scaler.scale)
+    return x if encoder.components is None else graph.op("MatMul", x, encoder.components)
 
 
 def _outputs(graph: Graph, network: Network, x: Value) -> Value:

@@ -47,7 +47,11 @@ Z(isnan(Z)) = fills(isnan(Z));
 for k = find(model.category > 0)
     Z(:, k) = Z(:, k) == model.category(k);
 end
+for k = find(model.log_floor > 0)
+    Z(:, k) = log(max(Z(:, k), model.log_floor(k)));
+end
 Z = (Z - model.offset) ./ model.scale;
+if ~isempty(model.components), Z = Z * model.components; end
 end
 
 function Y = network_outputs(Z, model)

@@ -180,6 +180,8 @@ def _profiles(run: Record) -> Chart:
         " = ".join(filter(None, (each["feature"], each["category"])))
         for each in np.array(run.report["network"]["inputs"])[shown]
     ]
+    if run.model.encoder.components is not None:
+        names = [f"PC{index + 1}" for index in shown]
     effects = [np.sqrt(one.outputs(sample, Workers()).var(axis=0).mean()) for one in alone.values()]
     bars = {phrase("units.spread"): group.spreads, phrase("units.effect"): np.array(effects)}
 

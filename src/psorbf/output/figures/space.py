@@ -98,7 +98,7 @@ class Space:
             return train.x[np.isin(train.numbers, rows)]
         encoder = model.encoder
         scaled = np.vstack([group.centers for group in model.network.groups])
-        inputs = encoder.scaler.undo(np.unique(scaled, axis=0))
+        inputs = encoder.undo(np.unique(scaled, axis=0))
         x = np.empty((len(inputs), len(model.schema.features)))
         for each in self.dimensions:
             own = encoder.source == each.index

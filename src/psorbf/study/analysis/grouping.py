@@ -127,7 +127,11 @@ def _in_effect(runs: Sequence[Run]) -> list[Run]:
     """A value counts as `auto` where `auto` came to the same, so that such runs are one variant."""
 
     def outcome(run: Run, key: str) -> Hashable:
-        return key, getattr(run.data, key), key == "split" or run.model
+        return (
+            key,
+            getattr(run.data, "cv_split" if key == "split" else key),
+            key == "split" or run.model,
+        )
 
     keys = ("split", "scaling", "folds")
     autos = {outcome(run, key) for run in runs for key in keys if run.config.get(key) == "auto"}

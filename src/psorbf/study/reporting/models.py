@@ -29,7 +29,7 @@ from psorbf.output.figures.chart import (
 from psorbf.output.figures.classes import corners, draw_matrix
 from psorbf.output.record import Record, Rows
 from psorbf.output.report import read_report
-from psorbf.output.scores import scores_of
+from psorbf.output.scores import SCORES, scores_of
 from psorbf.output.tables import Column
 from psorbf.phrases import capitalised, phrase
 from psorbf.study.analysis.grouping import Group, Study
@@ -115,18 +115,19 @@ def _metrics(study: Study, group: Group) -> Chart:
     for name in scores_of(group.runs[0].task):
         rows = [describe(list(group.scores(each, name).values()), 1) for each in group.variants]
         label, (mean, std) = score_column(name, [[r[k] for r in rows] for k in ("mean", "std")])
-        if np.isfinite(mean).any():
+        if SCORES[name].better and np.isfinite(mean).any():
             panels.append((capitalised(label), mean, std))
 
     def draw(page: Page) -> None:
         names, places = _names(page, labels), np.arange(len(labels))
-        least = 12 + page.widest(names)
+        least = 14 + page.widest(names)
         all_axes = page.panels(len(panels), 0.2, least=least, lines=1.1 * len(names))
         for axes, (label, mean, std) in zip(all_axes, panels, strict=True):
             whiskers = {"xerr": np.nan_to_num(std), "error_kw": {"elinewidth": 0.7, "ecolor": INK}}
-            bars = axes.barh(places, mean, 0.7, color=list(map(color, places)), **whiskers)
-            axes.bar_label(bars, [number(each, "#.3g").rstrip(".") for each in mean], padding=2)
-            axes.set(xlabel=label, ylim=(len(names) - 0.4, -0.6), xmargin=0.42)
+            axes.barh(places, mean, 0.7, color=list(map(color, places)), **whiskers)
+            beside = axes.secondary_yaxis("right")
+            beside.set_ticks(places, [number(each, "#.4g").rstrip(".") for each in mean])
+            axes.set(xlabel=label, ylim=(len(names) - 0.4, -0.6))
             page.name_ticks(axes.yaxis, names)
 
     sheet: list[Column] = [(phrase("table.model"), labels)]
@@ -184,7 +185,7 @@ def _errors(entrants: list[Entrant], target: int) -> Chart:
         boxes.set(xlabel=phrase("errors.defined"), ylim=(len(names) - 0.4, -0.6))
         page.whole_ticks(by_row.xaxis)
         page.name_ticks(boxes.yaxis, names)
-        page.title(by_row, _seed(first))
+        page.title(by_row, capitalised(_seed(first)))
         page.legend(list(zip(looks, names, strict=True)))
 
     columns = zip((each.label for each in entrants), errors, strict=True)

@@ -1,5 +1,6 @@
 """A study's report as tables of rounded text, for the terminal and for LaTeX alike."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
@@ -124,22 +125,29 @@ def _models(dataset: Row, rows: list[Row]) -> TextTable:
     cells = [
         [
             row["label"],
-            *(_mean_and_deviation(name, row) for name in metrics),
+            *scores,
             f"{row['seconds_mean']:.2f}",
             _p_value(row["p_holm"]),
             row["verdict"] or "-",
         ]
-        for row in rows
+        for row, *scores in zip(rows, *(_column(name, rows) for name in metrics), strict=True)
     ]
     return TextTable(
         title, [*_headings("model"), *names, *_headings("seconds", "p"), against], cells
     )
 
 
-def _mean_and_deviation(metric: str, row: Row) -> str:
-    mean, std = row[f"{metric}_mean"], row[f"{metric}_std"]
-    both = (format_score(metric, value).removesuffix("%") for value in (mean, std))
-    return next(both) if std is None else " ±".join(both)
+def _column(metric: str, rows: list[Row]) -> list[str]:
+    """Means and deviations, all to the same decimal place."""
+    pairs = [(row[f"{metric}_mean"], row[f"{metric}_std"]) for row in rows]
+    style = SCORES[metric].style
+    size = min(max(abs(mean), std or 0) or 1 for mean, std in pairs if mean is not None)
+    if style.endswith("g") and 1e-4 < size < 1e7:
+        style = f".{max(3 - math.floor(math.log10(size)), 0)}f"
+    texts = (
+        [format(each, style).rstrip("%") for each in pair if each is not None] for pair in pairs
+    )
+    return [" ±".join(both) or "-" for both in texts]
 
 
 def _test_name(test: str) -> str:
