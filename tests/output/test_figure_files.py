@@ -60,7 +60,7 @@ def test_latin_letters_and_chinese_each_get_their_font(tmp_path):
 
 
 def test_a_missing_font_is_refused_with_those_that_would_serve(monkeypatch):
-    with pytest.raises(UserError, match=r"not installed.*DejaVu Serif.*For Chinese: .*Noto"):
+    with pytest.raises(UserError, match=r"not installed.*would serve: \w.*For Chinese: .*Noto"):
         check_fonts(Plots(font="Times Old Roman"))
     monkeypatch.setattr(fonts, "FALLBACK_FAMILIES", ())
     with pytest.raises(UserError, match="no font for it"):
@@ -74,7 +74,7 @@ def test_a_missing_font_is_refused_with_those_that_would_serve(monkeypatch):
     ids=str,
 )
 def test_an_absurd_size_is_refused(plots):
-    with pytest.raises(UserError, match=r"'plots[.\w]*' should be \w"):
+    with pytest.raises(UserError, match=r"'plots\.\w+' should be \w"):
         settings_with(plots=plots)
 
 

@@ -1,7 +1,7 @@
 """Every setting, with its default and its valid values. `docs/settings.md` explains them."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     AfterValidator,
@@ -10,7 +10,8 @@ from pydantic import (
     ConfigDict,
     Field,
     StrictInt,
-    model_validator,
+    ValidationInfo,
+    field_validator,
 )
 
 from psorbf.config.optimizers import OPTIMIZERS
@@ -50,11 +51,7 @@ def _as_list(value: Any) -> Any:
 
 
 def _as_names(value: Any) -> Any:
-    return re.split(r"\s*[,，]\s*", value) if isinstance(value, str) else value
-
-
-def _as_names(value: Any) -> Any:
-    return value.replace(", ", ",").split(",") if isinstance(value, str) else _as_list(value)
+    return re.split(r"\s*[,，]\s*", value) if isinstance(value, str) else _as_list(value)
 
 
 def _fraction_as_name(value: Any) -> Any:
@@ -85,8 +82,8 @@ class Plots(Section):
     enabled: bool = True
     language: Literal["en", "zh"] = "en"
     font: Auto | Annotated[tuple[str, ...], BeforeValidator(_as_names)] = "auto"
-    font_size: Annotated[Real, Field(ge=4, le=36)] | Auto = "auto"
     width_cm: Annotated[Real, Field(ge=4, le=60)] | Auto = "auto"
+    font_size: Annotated[Real, Field(ge=4, le=36)] | Auto = "auto"
     titles: bool = True
     dpi: Annotated[Whole, Field(ge=30, le=1200)] = 150
     also: Annotated[
@@ -103,18 +100,14 @@ class Plots(Section):
         usual = min(8 if self.inches < 4.5 else 9, 72 * self.inches / LEAST_EMS)
         return usual if self.font_size == "auto" else self.font_size
 
-    @model_validator(mode="after")
-    def _can_be_drawn(self) -> Self:
-        if self.inches * self.dpi > MOST_PIXELS:
-            raise ValueError(
-                f"should be at most {MOST_PIXELS:,} pixels wide (lower width_cm or dpi)"
-            )
-        if self.points > 72 * self.inches / LEAST_EMS:
-            raise ValueError(
-                f"should be at least {LEAST_EMS} times as wide as its type is high "
-                "(lower font_size or raise width_cm)"
-            )
-        return self
+    @field_validator("font_size", "dpi")
+    @classmethod
+    def _suits_the_width(cls, value: float | str, info: ValidationInfo) -> float | str:
+        inches = cls.model_construct(**info.data).inches
+        most = MOST_PIXELS / inches if info.field_name == "dpi" else 72 * inches / LEAST_EMS
+        if not isinstance(value, str) and value > most:
+            raise ValueError(f"should be under {most:.1f} at a width of {2.54 * inches:g} cm")
+        return value
 
 
 class Scan(Section):

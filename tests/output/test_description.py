@@ -1,0 +1,69 @@
+import re
+from typing import get_args
+
+import pytest
+from helpers import QUICK, blobs, dataset, settings_with, wave
+
+from psorbf.config.optimizers import OPTIMIZERS
+from psorbf.config.settings import Scaling, Settings
+from psorbf.data.splitting.choice import without_leaks
+from psorbf.experiment.run import run_experiment
+from psorbf.networks.problem import Criterion
+from psorbf.output.description import CITATION, REFERENCES, description
+from psorbf.output.report import build_report
+from psorbf.phrases import catalogue, speaking
+
+
+def described(tmp_path, data, **settings):
+    settings = settings_with(**QUICK | settings)
+    run = run_experiment(without_leaks(dataset(*data), settings), None, settings)
+    report = build_report(run, tmp_path, {})
+    with speaking("zh"):
+        chinese = description(report)
+    return report, description(report), chinese
+
+
+def test_it_says_what_was_done_with_the_reports_numbers(tmp_path):
+    report, english, chinese = described(
+        tmp_path, blobs(gap=1), network="newrb", optimizer="qpso", folds=3, repeats=2
+    )
+    accuracy = f"{report['metrics']['test']['accuracy']:.2%}"
+    for words in ("stratified", "63 for training", "3-fold cross-validation repeated 2", accuracy):
+        assert words in english
+    for words in ("分层", "训练集（63个）", "重复2次的3折交叉验证", "量子粒子群", accuracy):
+        assert words in chinese
+    for text in (english, chinese):
+        paragraph, references = text.split("\n\n")
+        assert re.findall(r"\[(\d)\]", paragraph) == ["1", "2", "3"]
+        assert re.findall(r"\[\d\] (\w+)", references) == ["Broomhead", "Chen", "Sun"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "said", "unsaid"),
+    [
+        ({"spread": 1, "network": "newrbe"}, "no search was made", "swarm"),
+        ({"split": "time"}, "expanding-window", "at random"),
+        ({"adaptive__max_centers": 20}, "Nyström", "newrb"),
+        ({"network": "evolved", "test_size": 0}, "gradient descent", "test set"),
+    ],
+)
+def test_it_claims_only_what_was_done(tmp_path, settings, said, unsaid):
+    _, english, _ = described(tmp_path, wave(), **settings)
+    assert said in english
+    assert unsaid not in english
+
+
+def test_every_choice_has_its_words_and_every_citation_its_reference():
+    choices = {
+        "scaling": get_args(Scaling),
+        "fitness": [criterion.name.lower() for criterion in Criterion],
+        "optimizer": list(OPTIMIZERS),
+        "network": get_args(Settings.model_fields["network"].annotation),
+        "tuned": get_args(Settings.model_fields["network"].annotation),
+    }
+    for section, names in choices.items():
+        assert names
+        assert {f"description_{section}.{name}" for name in names} <= set(catalogue())
+    cited = [[CITATION.findall(text) for text in texts] for texts in catalogue().values()]
+    assert all(english == chinese for english, chinese in cited)
+    assert {key for english, _ in cited for key in english} == set(REFERENCES)
