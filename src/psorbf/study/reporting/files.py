@@ -6,7 +6,7 @@ from pathlib import Path
 
 from psorbf.config.settings import Plots
 from psorbf.output.figures.chart import Chart
-from psorbf.output.figures.writing import write_charts
+from psorbf.output.figures.writing import Charts, write_charts
 from psorbf.output.files import write_bytes, write_json
 from psorbf.output.report import REPORT_NAME, Report
 from psorbf.output.sheets import settings_sheet
@@ -48,7 +48,7 @@ def write_paper(study: Study, folder: Path, plots: Plots) -> list[str]:
     with speaking(plots.language):
         report = study_report(study, "", folder, (), {})
         write_bytes(folder / "summary.tex", as_latex(text_tables(report)).encode())
-    charts = {
+    charts: Charts = {
         "models": partial(models_sheet, report),
         "tests": partial(tests_sheet, report),
         "settings": lambda: Chart(settings_sheet(study.groups[0].runs[0].config)),

@@ -124,7 +124,7 @@ def _metrics(study: Study, group: Group) -> Chart:
         all_axes = page.panels(len(panels), 0.2, least=least, lines=1.1 * len(names))
         for axes, (label, mean, std) in zip(all_axes, panels, strict=True):
             whiskers = {"xerr": np.nan_to_num(std), "error_kw": {"elinewidth": 0.7, "ecolor": INK}}
-            axes.barh(places, mean, 0.7, color=list(map(color, places)), **whiskers)
+            axes.barh(places, mean, 0.7, color=[color(n) for n in range(len(names))], **whiskers)
             beside = axes.secondary_yaxis("right")
             beside.set_ticks(places, [number(each, "#.4g").rstrip(".") for each in mean])
             axes.set(xlabel=label, ylim=(len(names) - 0.4, -0.6))

@@ -140,7 +140,7 @@ def _models(dataset: Row, rows: list[Row]) -> TextTable:
 def _column(metric: str, rows: list[Row]) -> list[str]:
     """Means and deviations, all to the same decimal place."""
     pairs = [(row[f"{metric}_mean"], row[f"{metric}_std"]) for row in rows]
-    style = SCORES[metric].style
+    style: str = SCORES[metric].style
     size = min(max(abs(mean), std or 0) or 1 for mean, std in pairs if mean is not None)
     if style.endswith("g") and 1e-4 < size < 1e7:
         style = f".{max(3 - math.floor(math.log10(size)), 0)}f"
