@@ -23,6 +23,7 @@ from psorbf.data.memory import dataset_from_memory, features_from_memory
 from psorbf.data.splitting.choice import choose_split
 from psorbf.errors import UserError
 from psorbf.experiment.run import run_experiment
+from psorbf.intervals.width import Bounds
 from psorbf.networks.classes import decode
 from psorbf.output.model_file import model_path, save_model
 from psorbf.workers import core_count, working
@@ -204,6 +205,7 @@ class RBFClassifier(ClassifierMixin, _RBFEstimator):
         return [self.class_weight.get(label, 1) for label in labels]
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class RBFRegressor(RegressorMixin, _RBFEstimator):
     """An RBF network for one or more numeric targets, tuned by a swarm on all the rows given.
 
@@ -213,6 +215,8 @@ class RBFRegressor(RegressorMixin, _RBFEstimator):
 
     Fitting sets `model_`, `best_params_`, `cv_metrics_` and `notes_`.
     """
+
+    interval: float | None = 0.9
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Rows with the same value in `groups` are held out together."""
@@ -227,6 +231,12 @@ class RBFRegressor(RegressorMixin, _RBFEstimator):
     def predict(self, X: Any) -> Floats:
         """Shaped as the y of `fit`: (rows,) or (rows, targets)."""
         return self._outputs(X).reshape(-1, *self._target_shape)
+
+    def predict_interval(self, X: Any) -> Bounds:
+        """The lower and the upper bounds at the level `interval`, each shaped as `predict` is."""
+        check_is_fitted(self)
+        bounds = self.model_.predict_interval(self._checked(X, training=False), self._jobs())
+        return Bounds(*(side.reshape(-1, *self._target_shape) for side in bounds))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

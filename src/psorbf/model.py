@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from psorbf.arrays import Bools, Floats
+from psorbf.config.settings import Auto
 from psorbf.data.dataset import UNSEEN_CATEGORY, Dataset, Label, Schema
 from psorbf.data.encoder import Encoder
 from psorbf.errors import UserError
@@ -49,12 +50,12 @@ class Model:
             raise UserError("This is a regression model, so it has no class probabilities.")
         return self.probabilities(self._outputs_from_memory(data))
 
-    def predict_interval(self, data: Any) -> Bounds:
+    def predict_interval(self, data: Any, jobs: int | Auto = "auto") -> Bounds:
         """The lower and the upper bounds at `intervals.level`, each shaped as `predict` is."""
         from psorbf.data.memory import features_from_memory
 
         x = features_from_memory(data, self.schema)
-        with working("auto") as workers:
+        with working(jobs) as workers:
             bounds = self.bounds(x, self.outputs(x, workers), workers)
         if bounds is None:
             raise UserError(
@@ -62,7 +63,7 @@ class Model:
                 "rows, an `interval` setting, and a model trained by a later psorbf than 0.1.0."
             )
         lower, upper = bounds
-        return (lower[:, 0], upper[:, 0]) if lower.shape[1] == 1 else bounds
+        return Bounds(lower[:, 0], upper[:, 0]) if lower.shape[1] == 1 else bounds
 
     def probabilities(self, outputs: Floats) -> Floats:
         return classes.probabilities(outputs, self.inverse_temperature)
@@ -85,7 +86,7 @@ class Model:
             blocks(len(x), max(BLOCK_CELLS // max(intervals.anchors.shape), 64)),
         )
         lower, upper = np.concatenate(parts, axis=1) if parts else (outputs, outputs)
-        return self.network.floored(lower), upper
+        return Bounds(self.network.floored(lower), upper)
 
     def outside(self, x: Floats) -> Bools | None:
         """(rows, features): the inputs unlike any in training. A model of 0.1.0 cannot tell."""

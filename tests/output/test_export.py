@@ -71,6 +71,7 @@ def cases():
     """By name, a model and more new rows than fit in one block."""
     (x, y), (table, kinds), (u, v) = blobs(60, gap=1), mixed_table(60, 0), wave(60)
     new_x, new_u = (pd.DataFrame(make(600, seed=1)[0]) for make in (blobs, wave))
+    new_u[:5] *= 3  # far from the data
     new_table = mixed_table(40, 1)[0].astype({"cylinders": float})
     new_table.loc[0, "colour"] = "never seen"
     new_table.loc[1:2, "cylinders"] = [5, np.nan]
@@ -107,7 +108,7 @@ NAMES = [
 ]
 
 
-def assert_agrees(name, predicted, probabilities):
+def assert_agrees(name, predicted, probabilities, *bounds):
     model, new = cases()[name]
     # Each response is rounded, and newrbe's weights can be huge and cancel.
     weights = sum(np.abs(group.weights).sum() for group in model.network.groups)
@@ -122,6 +123,7 @@ def assert_agrees(name, predicted, probabilities):
     else:
         assert tolerance < 0.05
         np.testing.assert_allclose(predicted, model.predict(new), rtol=0, atol=tolerance)
+        np.testing.assert_allclose(bounds, model.predict_interval(new), 1e-6, 100 * tolerance)
 
 
 def run_onnx(path, table):
@@ -139,8 +141,8 @@ def test_onnx_predicts_as_the_model(name, tmp_path):
     export_model(model, tmp_path / "model.onnx")
     onnx.checker.check_model(tmp_path / "model.onnx", full_check=True)
     outputs = run_onnx(tmp_path / "model.onnx", new)
-    assert len(outputs) == (2 if model.schema.classes else 1)
-    assert_agrees(name, outputs[0].tolist(), outputs[-1])
+    assert len(outputs) == (2 if model.schema.classes else 3)
+    assert_agrees(name, outputs[0].tolist(), outputs[-1], *outputs[1:])
 
 
 def literal(table):
@@ -170,7 +172,7 @@ def from_octave(tmp_path_factory):
     folder, code = tmp_path_factory.mktemp("octave"), ""
     for name, (model, new) in cases().items():
         export_model(model, folder / f"{name}.mat")
-        code += f"[y, p] = predict_{name}({literal(new)}); show({{y, p}});\n"
+        code += f"[y, p, a, b] = predict_{name}({literal(new)}); show({{y, p, a, b}});\n"
     return dict(zip(cases(), octave(folder, code), strict=True))
 
 

@@ -52,6 +52,7 @@ def predict(
     from psorbf.config.settings import DataSettings, Settings
     from psorbf.data.load import read_for_model
     from psorbf.data.table import counted
+    from psorbf.experiment.intervals import with_interval_metrics
     from psorbf.experiment.metrics import measure_test
     from psorbf.output.files import plain, unused
     from psorbf.output.folder import data_name
@@ -75,18 +76,23 @@ def predict(
         check_table_fits(output, table.row_count)
         progress("Predicting")
         outputs = fitted.outputs(matched.x, workers)
+        bounds = fitted.bounds(matched.x, outputs, workers)
         progress("Writing the predictions")
         # In a CSV file a number loses nothing by staying as it was written.
         given = table.as_columns(() if output.suffix.lower() == ".csv" else matched.columns)
-        columns = with_predictions(given, fitted, matched.x, outputs)
+        columns = with_predictions(given, fitted, matched.x, outputs, bounds)
         output = _save(output, columns)
 
     notes = (*matched.notes, *outside_notes(fitted, matched.x))
     print_notes(notes[len(matched.notes) :])
-    truth = matched.labelled
-    metrics = truth and plain(
-        measure_test(truth, outputs[truth.rows - 1], fitted.inverse_temperature)
-    )
+    metrics = None
+    if truth := matched.labelled:
+        rows = truth.rows - 1
+        metrics = measure_test(truth, outputs[rows], fitted.inverse_temperature)
+        if bounds:
+            scored = bounds._make(side[rows] for side in bounds)
+            metrics = with_interval_metrics(metrics, truth, scored, fitted)
+        metrics = plain(metrics)
     if as_json:
         print_json(
             {
@@ -103,7 +109,9 @@ def predict(
     if metrics:
         show_metrics({"Predicted": metrics})
     else:
-        _show_first_rows(columns[len(table.names) :][: len(fitted.schema.targets)])
+        _show_first_rows(
+            columns[len(table.names) :][: len(fitted.schema.targets) * (3 if bounds else 1)]
+        )
     print_out(f"Predicted {counted(len(outputs), 'row')}. The results are in")
     print_out(str(output), style="bold")
 

@@ -140,6 +140,12 @@ def show_metrics(by_split: dict[str, Report]) -> None:
     for split, metrics in by_split.items():
         if interval := metrics.get("accuracy_interval"):
             print_out(f"{split} accuracy, 95% interval: {interval[0]:.1%} to {interval[1]:.1%}")
+        if level := metrics.get("interval"):
+            print_out(
+                f"{split} rows inside their {100 * level:g}% prediction interval: "
+                f"{metrics['coverage']:.1%}, at a mean width of "
+                f"{format_number(metrics['interval_width'])}"
+            )
 
 
 def _listed(values: Report, *names: str) -> str:

@@ -12,6 +12,7 @@ from psorbf.config.ignored import without_effect
 from psorbf.config.settings import Settings
 from psorbf.data.dataset import Dataset
 from psorbf.errors import UserError
+from psorbf.experiment.intervals import with_interval_metrics, with_intervals
 from psorbf.experiment.metrics import Metrics, measure, measure_test, without_repeats
 from psorbf.experiment.prepare import Prepared, hold_out, prepare
 from psorbf.experiment.scan import Scan, scan_spread
@@ -57,6 +58,7 @@ class Trained:
     fitted: Fitted
     model: Model
     cv: Metrics | None
+    notes: tuple[str, ...]
 
     @property
     def relevance(self) -> Floats | None:
@@ -77,7 +79,7 @@ class Result(Survey):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return super().notes + self.fitted.notes
+        return super().notes + self.scored.notes
 
     @property
     def is_refitted(self) -> bool:
@@ -181,7 +183,8 @@ def _trained(train: Dataset, prepared: Prepared, trainer: Trainer, position: Flo
         weights = prepared.problem.row_weights[rows]
         model = replace(model, inverse_temperature=calibrate(held_out, truth.y, weights))
     cv = measure(truth, held_out, model.inverse_temperature) if fitted.is_unbiased else None
-    return Trained(train, fitted, model, cv)
+    model, notes = with_intervals(model, train, prepared, fitted, trainer.context.settings)
+    return Trained(train, fitted, model, cv, (*fitted.notes, *notes))
 
 
 def _finish(survey: Survey, trainer: Trainer, tuning: Tuning) -> Result:
@@ -199,6 +202,8 @@ def _finish(survey: Survey, trainer: Trainer, tuning: Tuning) -> Result:
     if test:
         test_outputs = model.outputs(test.x, workers)
         scores = measure_test(test, test_outputs, model.inverse_temperature)
+        if bounds := model.bounds(test.x, test_outputs, workers):
+            scores = with_interval_metrics(scores, test, bounds, model)
         if survey.has_test_file:
             scores |= without_repeats(train, test, test_outputs, model.inverse_temperature)
         metrics["test"] = scores

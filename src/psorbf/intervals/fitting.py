@@ -11,7 +11,7 @@ from psorbf.networks.network import squared_distances
 # The constants were chosen on public and generated tables. Halving or doubling any of those
 # that shape the noise moved Winkler's score by about 1%.
 MOST_RESIDUALS = 5000  # which fix the coverage to half a point
-FEWEST_ANCHORS, MOST_ANCHORS = 32, 1000
+FEWEST_ANCHORS, MOST_ANCHORS = 200, 1000
 KNOTS = (0, 0.1, 0.5, 0.9, 1)  # quantiles
 SHORTEST_PIECE = 1e-4  # of a variable's range; a shorter one may be mere rounding
 # Past these, the noise follows only the output and the distance.
@@ -23,7 +23,8 @@ LARGEST_RATIO = 5.0  # of a residual to its expected size, so that an outlier co
 CALIBRATION_PARTS = 5
 ROWS_FOR_HALF_THE_SKEW = 100
 REACH = 0.99  # a quantile of the held-out distances
-GROWTH = 2.0  # in the target's standard deviations
+UNIT = 0.25  # of distance, in standard deviations; within one the margin is still setting in
+GROWTH = 2.0  # the target's standard deviations for each one of the inputs
 
 
 def fit_intervals(
@@ -31,9 +32,9 @@ def fit_intervals(
 ) -> Intervals:
     """`held_out` is (rows, targets) from the first repeat of `folds`, and NaN where there is none.
 
-    There are no more anchors than `neurons`, so that the bounds cost less than the prediction.
+    The anchors go by the count of `neurons`, so that the bounds cost less than the prediction.
     """
-    rows = np.flatnonzero(~np.isnan(held_out).any(axis=1))
+    rows = np.flatnonzero(np.isfinite(held_out).all(axis=1))
     rows = rows[at_most(len(rows), MOST_RESIDUALS)]
     chosen = at_most(len(inputs), np.clip(neurons, FEWEST_ANCHORS, MOST_ANCHORS))
     offset, scale = _distance_space(inputs[at_most(len(inputs), MOST_RESIDUALS)])
@@ -61,21 +62,21 @@ def fit_intervals(
             ramps / lengths[piece, variable], column, priors, residuals, parts, level
         )
         slopes[piece, variable, target] = rises / lengths[piece, variable]
-    reach, growth = float(np.quantile(distance, REACH)), GROWTH * truth.std(axis=0)
+    reach, growth = float(np.quantile(distance, REACH)), GROWTH * UNIT * truth.std(axis=0)
     return Intervals(
         level, offset, scale, anchors, starts, lengths, slopes, below, above, reach, growth
     )
 
 
 def _distance_space(inputs: Floats) -> tuple[Floats, Floats]:
-    """Distance is the root mean square over the inputs, in standard deviations.
+    """Distance is the root mean square over the inputs.
 
     An input of two values counts its whole step as one, or a rare category would be far away.
     """
     low, high = inputs.min(axis=0), inputs.max(axis=0)
     is_two_valued = ((inputs == low) | (inputs == high)).all(axis=0)
     unit = np.where(is_two_valued, high - low, inputs.std(axis=0))
-    return inputs.mean(axis=0), np.where(unit > 0, unit, 1) * np.sqrt(inputs.shape[1])
+    return inputs.mean(axis=0), np.where(unit > 0, unit, 1) * UNIT * np.sqrt(inputs.shape[1])
 
 
 def _distances(points: Floats, anchors: Floats, was_known: Bools) -> Floats:

@@ -1,13 +1,17 @@
 """The fitted intervals: a width that follows the noise and grows away from the data."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from psorbf.arrays import Floats
 from psorbf.networks.network import squared_distances
 
-Bounds = tuple[Floats, Floats]  # lower and upper
+
+class Bounds(NamedTuple):
+    lower: Floats
+    upper: Floats
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,7 @@ class Intervals:
         # The margin sets in gently, since a smooth model holds for a little way.
         beyond = np.maximum(distance - self.reach, 0)
         margin = self.growth * beyond**2 / (1 + beyond)
-        return outputs + noise * self.below - margin, outputs + noise * self.above + margin
+        return Bounds(outputs + noise * self.below - margin, outputs + noise * self.above + margin)
 
 
 def covered(variables: Floats, starts: Floats, lengths: Floats) -> Floats:

@@ -8,15 +8,20 @@ from psorbf.arrays import Floats
 from psorbf.data.dataset import Schema
 from psorbf.data.table import counted, listed
 from psorbf.experiment.run import Survey
+from psorbf.intervals.width import Bounds
 from psorbf.model import Model, label_array
 from psorbf.networks.classes import decode, probabilities
 from psorbf.output.record import Rows
+from psorbf.workers import Workers
 
 Columns = list[tuple[str, Any]]
 
 
-def run_predictions(run: Survey, splits: dict[str, Rows], inverse_temperature: float) -> Columns:
-    """A line per data row in file order, followed by those of a separate test file."""
+def run_predictions(run: Survey, splits: dict[str, Rows], model: Model | None = None) -> Columns:
+    """A line per data row in file order, followed by those of a separate test file.
+
+    Without a `model`, as for a rival, the outputs for classes are logits.
+    """
     arrays = zip(*(vars(rows).values() for rows in splits.values()), strict=True)
     rows, schema = Rows(*map(np.concatenate, arrays)), run.train.schema
     count = len(rows.numbers)
@@ -24,7 +29,8 @@ def run_predictions(run: Survey, splits: dict[str, Rows], inverse_temperature: f
     rows, split = rows.take(order), np.where(order < len(run.train.rows), "train", "test")
     first = [("row", rows.numbers), ("split", split), ("fold", rows.folds)]
 
-    last = _predicted(schema, rows.outputs, inverse_temperature)
+    last = _predicted(schema, rows.outputs, model.inverse_temperature if model else 1)
+    last += _bounds(schema, model.bounds(rows.x, rows.outputs, Workers()) if model else None)
     if labels := (run.test or run.train).schema.classes:
         truth = label_array(labels)[rows.y, None]
         called = label_array(schema.classes).astype(object)[decode(rows.held_out)]
@@ -38,8 +44,11 @@ def run_predictions(run: Survey, splits: dict[str, Rows], inverse_temperature: f
     return first + _renamed_on_clash(targets, first + last) + last
 
 
-def with_predictions(columns: Columns, model: Model, x: Floats, outputs: Floats) -> Columns:
+def with_predictions(
+    columns: Columns, model: Model, x: Floats, outputs: Floats, bounds: Bounds | None
+) -> Columns:
     ours = _predicted(model.schema, outputs, model.inverse_temperature)
+    ours += _bounds(model.schema, bounds)
     if (outside := model.outside(x)) is not None:
         names, texts = np.array(model.schema.feature_names), np.full(len(x), None)
         for row in np.flatnonzero(outside.any(axis=1)):
@@ -65,6 +74,11 @@ def _predicted(schema: Schema, outputs: Floats, inverse_temperature: float) -> C
     names = [f"p_{label}" for label in schema.classes]
     likelihoods = zip(names, probabilities(outputs, inverse_temperature).T, strict=True)
     return [("predicted", label_array(schema.classes)[decode(outputs)]), *likelihoods]
+
+
+def _bounds(schema: Schema, bounds: Bounds | None) -> Columns:
+    sides = bounds._asdict() if bounds else {}
+    return [column for side, values in sides.items() for column in _by_target(side, schema, values)]
 
 
 def _by_target(name: str, schema: Schema, values: Floats) -> Columns:

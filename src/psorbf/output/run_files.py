@@ -32,7 +32,7 @@ def write_run(
             save_model(run.model, folder / SCORED_MODEL_NAME)
         splits = rows_of(run)
         save_rows(splits, folder)
-        predictions = run_predictions(run, splits, run.model.inverse_temperature)
+        predictions = run_predictions(run, splits, run.model)
         write_table(folder / PREDICTIONS_NAME, predictions)
     report = build_report(run, folder, {"load": load_seconds, **run.seconds}) | fields
 

@@ -80,7 +80,7 @@ def run_rival(name: str, data: Dataset, test: Dataset | None, settings: Settings
 def write_rival(run: RivalResult, name: str, folder: Path, load_seconds: float) -> None:
     """As a run's folder, but with no model to predict from."""
     save_rows(run.splits, folder)
-    write_table(folder / PREDICTIONS_NAME, run_predictions(run, run.splits, 1))
+    write_table(folder / PREDICTIONS_NAME, run_predictions(run, run.splits))
     report = build_report(run, folder, {"load": load_seconds, **run.seconds})
     own = {"command": "rival", "model": name, "tuning": run.tuning, "metrics": run.metrics}
     write_json(folder / REPORT_NAME, report | own)

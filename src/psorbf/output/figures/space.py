@@ -11,6 +11,7 @@ import numpy as np
 from psorbf.arrays import Floats
 from psorbf.data.dataset import Feature
 from psorbf.data.dates import as_days
+from psorbf.intervals.width import Bounds
 from psorbf.model import Model
 from psorbf.output.figures.chart import INK, Entry, headed, padded_range, thinned, with_count
 from psorbf.output.record import Record
@@ -78,13 +79,25 @@ class Space:
     def place(self, x: Floats) -> list[Floats]:
         return [dimension.place(x) for dimension in self.dimensions]
 
-    def outputs_of(self, model: Model) -> Floats:
-        """(points, outputs) along one dimension, or (y points, x points, outputs) over two."""
+    @cached_property
+    def grid(self) -> Floats:
+        """(points, features) along one dimension, or (y points, x points, features) over two."""
         mesh = np.meshgrid(*(dimension.values for dimension in self.dimensions))
-        x = np.full((mesh[0].size, len(model.schema.features)), np.nan)
+        x = np.full((*mesh[0].shape, len(self.run.model.schema.features)), np.nan)
         for dimension, values in zip(self.dimensions, mesh, strict=True):
-            x[:, dimension.index] = values.ravel()
-        return model.outputs(x, Workers()).reshape(*mesh[0].shape, -1)
+            x[..., dimension.index] = values
+        return x
+
+    def outputs_of(self, model: Model) -> Floats:
+        """At each point of the grid."""
+        *shape, features = self.grid.shape
+        return model.outputs(self.grid.reshape(-1, features), Workers()).reshape(*shape, -1)
+
+    @cached_property
+    def bounds(self) -> Bounds | None:
+        """Only a curve has room for them."""
+        is_line = len(self.dimensions) == 1
+        return self.run.model.bounds(self.grid, self.outputs, Workers()) if is_line else None
 
     @cached_property
     def outputs(self) -> Floats:

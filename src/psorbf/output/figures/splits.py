@@ -5,9 +5,11 @@ from functools import cached_property
 
 from psorbf.arrays import Ints
 from psorbf.experiment.metrics import Metrics
+from psorbf.intervals.width import Bounds
 from psorbf.output.figures.chart import scored, thinned, with_count
 from psorbf.output.record import Record, Rows
 from psorbf.phrases import capitalised, phrase
+from psorbf.workers import Workers
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,13 @@ class Split:
     @cached_property
     def shown(self) -> Rows:
         return self.rows.take(self.places)
+
+    @cached_property
+    def bounds(self) -> Bounds | None:
+        """Of the rows that are shown, where the intervals were scored."""
+        if "interval" not in self.metrics:
+            return None
+        return self.run.model.bounds(self.shown.x, self.shown.outputs, Workers())
 
     @property
     def classes(self) -> list[str]:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from psorbf.arrays import Floats
+from psorbf.arrays import Floats, Ints
+from psorbf.intervals.width import Bounds
 from psorbf.output.figures.chart import (
     BLUE,
     GREY,
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 MOST_TARGETS = 12
 MARKERS_PER_EM = 4  # denser rows are points on a plain line
 MOST_BINS = 40
+BAND = "#cfe3f2"
 GUIDE: Look = {"color": INK, "linestyle": "--", "linewidth": 0.7, "zorder": 3}
 
 
@@ -53,6 +55,7 @@ def predictions(run: Record) -> Chart:
             guess = point_look(1, ls="--", lw=0.7, ms=3.5, mew=0.6)
             if max(len(each.places) for each in splits) > MARKERS_PER_EM * page.panel_width:
                 true, guess = line_look(0, color=GREY, lw=0.5), point_look(1, 2 * len(x))
+            band = _draw_band(axes, run, x, split.bounds, target)
             axes.plot(x, shown.y[:, target], **true)
             axes.plot(x, shown.outputs[:, target], **guess, fillstyle="none")
             axes.set(xlabel=split.counted(phrase("predictions.sample")), ylabel=name, xmargin=0.015)
@@ -60,13 +63,14 @@ def predictions(run: Record) -> Chart:
             page.title(axes, split.scores("rmse", "r2", target=target), split.name)
         guess |= {"fillstyle": "none", "ms": 4, "mew": 0.6}
         entries = [(true, phrase("figure.true")), (guess, phrase("figure.predicted"))]
-        page.legend(entries + _targets_left_out(run))
+        page.legend(entries + band + _targets_left_out(run))
 
     sheet: list[Column] = []
     for split in splits:
         sheet += headed(
             split.name, *_row_columns(split), *_columns(split, targets, "true", "predicted")
         )
+        sheet += headed(split.name, *_bound_columns(split.bounds, targets))
     return Chart(sheet, draw)
 
 
@@ -148,7 +152,9 @@ def fit(run: Record) -> Chart:
         sheet += headed(split.name, *features, *columns)
     if space:
         grid = space.outputs.reshape(-1, space.outputs.shape[-1]).T
-        sheet += space.sheet(*zip(targets, grid, strict=False))
+        sheet += space.sheet(
+            *zip(targets, grid, strict=False), *_bound_columns(space.bounds, targets)
+        )
     return Chart(sheet, draw)
 
 
@@ -160,11 +166,21 @@ def _draw_curve(
         axes.plot(*space.place(split.shown.x), split.shown.y[:, target], **look)
     outputs = space.outputs[:, target]
     (curve,) = axes.plot(space.dimensions[0].places, outputs, color=INK, linewidth=1, zorder=3)
+    band = _draw_band(axes, space.run, space.dimensions[0].places, space.bounds, target)
     # A curve that swings wildly between the rows leaves the panel, so as not to flatten them.
     true = np.concatenate([split.shown.y[:, target] for split in splits])
     near = outputs.clip(*padded_range(true, 0.5))
     axes.set(ylim=padded_range(np.concatenate([true, near]), 0.08), ylabel=name)
-    return [(curve, phrase("figure.network"))]
+    return [(curve, phrase("figure.network")), *band]
+
+
+def _draw_band(
+    axes: Axes, run: Record, x: Floats | Ints, bounds: Bounds | None, target: int
+) -> list[Entry]:
+    if not (bounds and run.model.intervals):
+        return []
+    band = axes.fill_between(x, *(side[:, target] for side in bounds), color=BAND, lw=0, zorder=0)
+    return [(band, phrase("figure.interval", percent=100 * run.model.intervals.level))]
 
 
 def _draw_surface(
@@ -209,6 +225,14 @@ def _columns(split: Split, targets: list[str], *kinds: str) -> list[Column]:
     return [
         (labelled(name * (len(targets) > 1), phrase(f"figure.{kind}")), values[kind][:, target])
         for (target, name), kind in product(enumerate(targets), kinds)
+    ]
+
+
+def _bound_columns(bounds: Bounds | None, targets: list[str]) -> list[Column]:
+    sides = bounds._asdict() if bounds else {}
+    return [
+        (labelled(name * (len(targets) > 1), phrase(f"figure.{side}")), sides[side][:, target])
+        for (target, name), side in product(enumerate(targets), sides)
     ]
 
 
