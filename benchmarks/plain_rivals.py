@@ -87,7 +87,11 @@ def searches(classes: bool, rows: int, inputs: int) -> dict[str, tuple[Any, list
         ),
         "forest": (getattr(ensemble, f"RandomForest{kind}")(), [trees, {"min_samples_leaf": [5]}]),
         "boosting": (
-            boosting(min_samples_leaf=int(np.clip(rows // 50, 2, 20)), early_stopping=False),
+            boosting(
+                min_samples_leaf=int(np.clip(rows // 50, 2, 20)),
+                l2_regularization=1,
+                early_stopping=False,
+            ),
             [{"max_leaf_nodes": [4, 24], "max_iter": [25, 50, 100, 200]}],
         ),
     }

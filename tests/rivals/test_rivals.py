@@ -42,7 +42,7 @@ def each_target(model):
 
 
 def plain_boosting(rounds):
-    options = {"max_leaf_nodes": 4, "min_samples_leaf": 2}
+    options = {"max_leaf_nodes": 4, "min_samples_leaf": 2, "l2_regularization": 1}
     return each_target(ensemble.HistGradientBoostingRegressor(max_iter=rounds, **options))
 
 

@@ -55,6 +55,7 @@ class Boosting(Rival):
             "max_iter": max(ROUNDS),
             "max_leaf_nodes": leaves,
             "min_samples_leaf": int(np.clip(train.rows // 50, 2, 20)),
+            "l2_regularization": 1,  # without it, the leaves of a rare class blow up
             "early_stopping": False,
             "random_state": self.seed,
         }
