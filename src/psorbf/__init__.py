@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from psorbf.version import __version__
 
 _MODULE_OF = {
+    "Forecast": "forecasts",
     "Minimum": "swarm.minimize",
     "Model": "model",
     "RBFClassifier": "estimators",
@@ -14,10 +15,12 @@ _MODULE_OF = {
     "StudyResult": "study.api",
     "UserError": "errors",
     "compare": "study.api",
+    "forecast": "forecasts",
     "load": "output.model_file",
     "minimize": "swarm.minimize",
 }
 __all__ = [
+    "Forecast",
     "Minimum",
     "Model",
     "RBFClassifier",
@@ -27,6 +30,7 @@ __all__ = [
     "UserError",
     "__version__",
     "compare",
+    "forecast",
     "load",
     "minimize",
 ]
@@ -34,6 +38,7 @@ __all__ = [
 if TYPE_CHECKING:
     from psorbf.errors import UserError
     from psorbf.estimators import RBFClassifier, RBFRegressor
+    from psorbf.forecasts import Forecast, forecast
     from psorbf.model import Model
     from psorbf.output.model_file import load
     from psorbf.study.api import StudyResult, compare

@@ -1,20 +1,25 @@
 """A trained network with all that it needs to predict from raw features."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from psorbf.arrays import Bools, Floats
 from psorbf.config.settings import Auto
-from psorbf.data.dataset import UNSEEN_CATEGORY, Dataset, Label, Schema
+from psorbf.data.dataset import UNSEEN_CATEGORY, Dataset, Feature, Label, Schema
 from psorbf.data.encoder import Encoder
+from psorbf.data.series.series import Series
 from psorbf.errors import UserError
+from psorbf.forecasting.forecaster import Forecaster
 from psorbf.intervals.width import Bounds, Intervals
 from psorbf.networks import classes
 from psorbf.networks.network import Network
 from psorbf.workers import Workers, blocks, working
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # Rows are predicted in blocks of about this many responses, which stay in the cache.
 BLOCK_CELLS = 2**18
@@ -31,14 +36,25 @@ class Model:
     inverse_temperature: float  # of the class probabilities
     intervals: Intervals | None = None
     ranges: Floats | None = None  # (2, features): the least and greatest in training
+    forecaster: Forecaster | None = None  # if set, the fields above describe its lag table
 
     @property
     def classes(self) -> NDArray[Any]:
         """The labels, in the order of the columns of `predict_proba`."""
         return label_array(self.schema.classes)
 
+    @property
+    def input_columns(self) -> tuple[Feature, ...]:
+        """What an exported model takes: the features, or the columns of a history."""
+        return self.forecaster.columns if self.forecaster else self.schema.features
+
     def predict(self, data: Any) -> NDArray[Any]:
-        """Labels or values for an array or a DataFrame; several targets give a column each."""
+        """Labels or values for an array or a DataFrame; several targets give a column each.
+
+        A forecasting model takes a history, and gives the next values.
+        """
+        if self.forecaster:
+            return np.asarray(self.forecast(data)["predicted"])
         outputs = self._outputs_from_memory(data)
         if self.schema.classes:
             return self.classes[classes.decode(outputs)]
@@ -54,6 +70,9 @@ class Model:
         """The lower and the upper bounds at `intervals.level`, each shaped as `predict` is."""
         from psorbf.data.memory import features_from_memory
 
+        if self.forecaster and self.forecaster.band:
+            lower, upper = self.forecast(data)[["lower", "upper"]].to_numpy().T
+            return Bounds(lower, upper)
         x = features_from_memory(data, self.schema)
         with working(jobs) as workers:
             bounds = self.bounds(x, self.outputs(x, workers), workers)
@@ -64,6 +83,21 @@ class Model:
             )
         lower, upper = bounds
         return Bounds(lower[:, 0], upper[:, 0]) if lower.shape[1] == 1 else bounds
+
+    def forecast(self, history: Any) -> "pd.DataFrame":
+        """The steps after an array, Series or DataFrame, in the form of `forecast.csv`."""
+        import pandas as pd
+
+        from psorbf.data.series.reading import history_of, table_of_history
+
+        if not (forecaster := self.forecaster):
+            raise UserError("This model does not forecast. Train one with `psorbf.forecast`.")
+        series = history_of(table_of_history(history), forecaster.layout, forecaster.needs_time)
+        return pd.DataFrame(dict(self.next_steps(series)))
+
+    def next_steps(self, series: Series) -> list[tuple[str, Any]]:
+        assert self.forecaster
+        return self.forecaster.next_steps(series, lambda x: self.outputs(x, Workers()))
 
     def probabilities(self, outputs: Floats) -> Floats:
         return classes.probabilities(outputs, self.inverse_temperature)

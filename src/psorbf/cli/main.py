@@ -23,6 +23,7 @@ app = typer.Typer(
 )
 for _command in (
     train.optimize,
+    train.forecast,
     train.scan,
     train.inspect,
     predict.predict,

@@ -29,12 +29,13 @@ Target = Annotated[
     Option(help="The column to predict, by name or number (default: the last). May be repeated."),
 ]
 Test = Annotated[str | None, Option(help="A separate test file.")]
+Horizon = Annotated[int | None, Option(help="Forecast a series so many steps ahead.")]
 Out = Annotated[str | None, Option(help="Where the results' folder is made (default: runs).")]
 Jobs = Annotated[str | None, Option(help="How many cores to use (default: all).")]
 NoPlots = Annotated[bool, Option("--no-plots", help="Draw no figures.")]
 Json = Annotated[bool, Option("--json", help="Print the report as JSON, and nothing else.")]
 
-SETTING_FLAGS = ("data", "seed", "optimizer", "network", "folds", "test", "out", "jobs")
+SETTING_FLAGS = ("data", "seed", "optimizer", "network", "folds", "test", "horizon", "out", "jobs")
 
 
 def settings_from(flags: dict[str, Any], **fixed: Any) -> "Settings":

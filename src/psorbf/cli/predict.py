@@ -1,12 +1,16 @@
 """The `predict` command."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from psorbf.cli import options as o
 from psorbf.errors import UserError
+
+if TYPE_CHECKING:
+    from psorbf.config.settings import Settings
+    from psorbf.model import Model
 
 SHOWN_ROWS = 10
 COLUMN_ROLES = (
@@ -20,6 +24,8 @@ COLUMN_ROLES = (
     "split",
     "time",
     "group",
+    "horizon",
+    "known",
 )
 
 ModelFile = Annotated[Path, typer.Argument(help="A model.pkl, or the run folder that holds it.")]
@@ -43,6 +49,8 @@ def predict(
     as_json: o.Json = False,
 ) -> None:
     """Predict every row of a file, and score the predictions if it has the target.
+
+    A forecasting model takes the latest history, and gives the next steps.
 
     Example: psorbf predict runs/RUN/model.pkl new.xlsx --output predicted.xlsx
     """
@@ -71,6 +79,9 @@ def predict(
     with progress_bar() as progress, working(settings.jobs) as workers:
         progress("Reading the data")
         fitted = load(model)
+        if fitted.forecaster:
+            _forecast(fitted, data, settings, output, as_json=as_json)
+            return
         table, matched = read_for_model(data, settings, fitted.schema)
         print_notes(matched.notes)
         check_table_fits(output, table.row_count)
@@ -113,6 +124,33 @@ def predict(
             columns[len(table.names) :][: len(fitted.schema.targets) * (3 if bounds else 1)]
         )
     print_out(f"Predicted {counted(len(outputs), 'row')}. The results are in")
+    print_out(str(output), style="bold")
+
+
+def _forecast(
+    model: "Model", source: str, settings: "Settings", output: Path, *, as_json: bool
+) -> None:
+    from psorbf.cli.forecast_results import show_next_steps
+    from psorbf.cli.terminal import print_json, print_notes, print_out
+    from psorbf.data.load import read_history
+    from psorbf.output.files import plain
+    from psorbf.version import __version__
+
+    assert model.forecaster
+    history = read_history(source, settings, model.forecaster.layout, model.forecaster.needs_time)
+    columns = model.next_steps(history)
+    notes = (*history.notes, *model.forecaster.history_notes(history))
+    print_notes(notes)
+    output, steps = _save(output, columns), plain(dict(columns))
+    if as_json:
+        about = {"version": __version__, "command": "predict", "task": model.schema.task}
+        about |= {"output": str(output.absolute())}
+        print_json(
+            about | {"rows": len(steps["step"]), "notes": notes, "metrics": None, "next": steps}
+        )
+        return
+    show_next_steps(steps)
+    print_out("The forecast is in")
     print_out(str(output), style="bold")
 
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from psorbf.cli.forecast_results import show_forecast, show_forecast_scores
 from psorbf.cli.terminal import print_out, print_table
 from psorbf.output.scores import format_number, format_score, score_name, scores_of
 from psorbf.phrases import capitalised
@@ -23,7 +24,7 @@ MOST_COLUMNS_SHOWN = 60
 def show_run(report: Report, folder: Path) -> None:
     network, search = report["network"], report["search"]
     best = {name: value for name, value in search["best"].items() if name != "neurons"}
-    _show_scores(report)
+    (show_forecast_scores if report["forecast"] else _show_scores)(report)
     print_out(_rows_line(report))
     if search["restarts"]:
         print_out(
@@ -50,6 +51,8 @@ def show_run(report: Report, folder: Path) -> None:
             f"model.pkl was then fitted again on all {report['data']['rows']:,} rows, so that it "
             "knows the latest. The scores are those from before it saw them."
         )
+    if report["forecast"]:
+        show_forecast(report)
     _show_folder(report, folder)
 
 

@@ -1,4 +1,4 @@
-"""The commands that train on one dataset: `optimize` and `scan`, and `inspect` before them."""
+"""The commands that train on one dataset: `optimize`, `forecast`, `scan` and `inspect`."""
 
 import time
 from collections.abc import Callable
@@ -23,6 +23,7 @@ def _command(name: str, description: str) -> Callable[..., None]:
         config: o.Config = None,
         target: o.Target = None,
         test: o.Test = None,
+        horizon: o.Horizon = None,
         network: o.Network = None,
         optimizer: o.Optimizer = None,
         folds: o.Folds = None,
@@ -44,6 +45,13 @@ optimize = _command(
     """Scan, search with the swarm, retrain, evaluate, and write a run folder.
 
     Example: psorbf optimize data.xlsx --target quality --optimizer qpso
+    """,
+)
+forecast = _command(
+    "forecast",
+    """Forecast the next values of a series (one step by default), and write a run folder.
+
+    Example: psorbf forecast load.xlsx --horizon 24
     """,
 )
 scan = _command(
@@ -84,6 +92,8 @@ def _settings(command: str, flags: dict[str, Any]) -> "Settings":
             f"No data given. Name a file, as in `psorbf {command} data.xlsx`, set `data` in a "
             f"config, or try `psorbf {command} example:wine`."
         )
+    if command == "forecast" and settings.horizon is None:
+        return settings.model_copy(update={"horizon": 1})
     return settings
 
 
@@ -92,6 +102,9 @@ def _run(command: str, flags: dict[str, Any]) -> None:
     from psorbf.cli.terminal import print_json, print_notes, progress_bar
 
     settings = _settings(command, flags)
+    if command != "scan" and settings.horizon and settings.group != "auto":
+        _run_groups(settings, as_json=flags["as_json"])
+        return
     with progress_bar() as progress:
         progress("Reading the data")
         from psorbf.data.load import load_data
@@ -118,3 +131,22 @@ def _run(command: str, flags: dict[str, Any]) -> None:
         print_json(report)
     else:
         (show_scan if command == "scan" else show_run)(report, folder)
+
+
+def _run_groups(settings: "Settings", *, as_json: bool) -> None:
+    from psorbf.cli.results import show_run
+    from psorbf.cli.terminal import print_json, print_notes, print_out, progress_bar
+    from psorbf.output.groups import forecast_groups
+
+    with progress_bar() as progress:
+        report = forecast_groups(settings, progress)
+    for label, each in report["groups"].items():
+        print_notes(f"{label}: {note}" for note in each["data"]["notes"])
+        if not as_json:
+            print_out(f"\n{label}", style="bold")
+            show_run(each, Path(each["run_dir"]))
+    if as_json:
+        print_json(report)
+    else:
+        print_out("\nThe forecasts of all the series are in")
+        print_out(report["run_dir"], style="bold")

@@ -32,6 +32,8 @@ def _idle(settings: Settings) -> Iterator[tuple[Iterable[str], str]]:
         yield (*SEARCH, "bounds", "scan"), "with a fixed `spread`, which skips the search"
     if (split := settings.split_wanted) != "auto":
         yield {"time", "group"} - {split}, f"on a {split} split"
+    if settings.horizon is None:
+        yield ["lags", "known"], "without a `horizon`"
     if settings.test is not None:
         yield ["test_size"], "with a `test` file"
     if settings.network == "evolved" and settings.evolved.weights == "solve":

@@ -64,6 +64,7 @@ Whole = Annotated[int, BeforeValidator(_not_a_switch)]
 Real = Annotated[float, BeforeValidator(_not_a_switch)]
 Count = Annotated[Whole, Field(ge=1)]
 Natural = Annotated[Whole, Field(ge=0)]
+Steps = Annotated[Count, Field(le=1000)]
 Several = Annotated[Whole, Field(ge=2)]
 Positive = Annotated[Real, Field(gt=0)]
 NonNegative = Annotated[Real, Field(ge=0)]
@@ -186,6 +187,8 @@ class DataSettings(Section):
     split: Literal["auto", "random", "time", "group"] = "auto"
     time: NameOrNumber = "auto"
     group: NameOrNumber = "auto"
+    horizon: Steps | None = None
+    known: Columns = ()
 
     @property
     def split_wanted(self) -> str:
@@ -198,6 +201,7 @@ class Settings(SwarmSettings, DataSettings):
     test_size: Annotated[NonNegative, Field(lt=1)] = 0.3
     scaling: Scaling | Literal["log"] | Auto = "auto"
     pca: Annotated[StrictInt, Field(ge=1)] | Annotated[Positive, Field(le=1)] | None = None
+    lags: Steps | Annotated[tuple[Steps, ...], Field(min_length=1)] | Auto = "auto"
     class_weight: Literal["balanced"] | tuple[Positive, ...] | None = None
     interval: Annotated[Positive, Field(lt=1)] | None = 0.9
     network: Literal["adaptive", "newrb", "newrbe", "evolved"] = "adaptive"

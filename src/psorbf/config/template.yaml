@@ -26,6 +26,10 @@ pca: null  # principal components to keep: a count, or a share of the variance s
 class_weight: null  # balanced makes rare classes count as much as common ones; or a weight per class
 interval: 0.9  # the level of prediction intervals, for regression; null for none
 
+horizon: null  # a number makes the job a forecast of that many steps
+lags: auto  # of a forecast: how many, or a list of them
+known: []  # columns whose future values are known, such as a weather forecast
+
 network: adaptive  # adaptive | newrb | newrbe | evolved
 optimizer: pso  # pso | qpso | mqpso-lqpso
 bounds: auto  # [low, high] of the spread; auto takes them from the scan

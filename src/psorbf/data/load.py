@@ -8,6 +8,8 @@ from psorbf.data.columns.training import training_set
 from psorbf.data.dataset import Dataset, Schema
 from psorbf.data.match import Matched, match_table
 from psorbf.data.reading.file import read_file, read_test_file
+from psorbf.data.series.reading import history_of, only_series
+from psorbf.data.series.series import Layout, Series
 from psorbf.data.splitting.choice import without_leaks
 from psorbf.data.table import Table, listed
 from psorbf.errors import UserError
@@ -18,6 +20,8 @@ def load_data(settings: DataSettings) -> tuple[Dataset, Dataset | None]:
     if settings.data is None:
         raise UserError("No data was given. Name a file or example:wine, or set `data`.")
     training = read_table(settings.data, settings)
+    if settings.horizon:
+        return only_series(training, settings), None
     data = without_leaks(training_set(training, settings), settings)
     data = replace(data, place=training.describe_place())
     table = _test_table(settings, data.schema, training)
@@ -57,6 +61,12 @@ def read_for_model(source: str, settings: DataSettings, schema: Schema) -> tuple
     if settings.missing != "auto":
         schema = _with_codes(schema, settings.missing)
     return table, match_table(table, schema)
+
+
+def read_history(source: str, settings: DataSettings, layout: Layout, needs_time: bool) -> Series:
+    if settings.missing != "auto":
+        layout = replace(layout, schema=_with_codes(layout.schema, settings.missing))
+    return history_of(read_table(source, settings, layout.schema), layout, needs_time)
 
 
 def _with_codes(schema: Schema, codes: tuple[float, ...]) -> Schema:

@@ -11,8 +11,10 @@ from psorbf.arrays import Floats
 from psorbf.config.ignored import without_effect
 from psorbf.config.settings import Settings
 from psorbf.data.dataset import Dataset
+from psorbf.data.series.series import Series
 from psorbf.errors import UserError
 from psorbf.experiment.intervals import with_interval_metrics, with_intervals
+from psorbf.experiment.lag_table import lag_table, on_lags
 from psorbf.experiment.metrics import Metrics, measure, measure_test, without_repeats
 from psorbf.experiment.prepare import Prepared, hold_out, prepare
 from psorbf.experiment.scan import Scan, scan_spread
@@ -100,6 +102,10 @@ class Result(Survey):
 
 def run_inspection(data: Dataset, test: Dataset | None, settings: Settings) -> Survey:
     """As far as the split and the folds, without training."""
+    if isinstance(data, Series):
+        table = lag_table(data, settings)
+        survey = run_inspection(table.train, None, on_lags(settings))
+        return replace(survey, settings=settings, **table.file_rows())
     train, test = hold_out(data, test, settings)
     prepared = prepare(train, settings, trainer_type(settings.network))
     return Survey(settings, data, train, test, prepared, None, {})
@@ -118,6 +124,10 @@ def run_scan(
 def run_experiment(
     data: Dataset, test: Dataset | None, settings: Settings, progress: Progress = silent
 ) -> Result:
+    if isinstance(data, Series):
+        from psorbf.experiment.forecast import run_forecast  # which calls this on its lag table
+
+        return run_forecast(data, settings, progress)
     with _surveyed(data, test, settings, progress) as (survey, trainer):
         with _timed(survey.seconds, "search"):
             if settings.spread is None:
@@ -127,15 +137,16 @@ def run_experiment(
         with _timed(survey.seconds, "fit"):
             progress("Training on all rows")
             result = _finish(survey, trainer, tuning)
-            # Weights that the swarm found itself are not fitted, so cannot be fitted again.
-            can_refit = tuning.objective != Criterion.TRAINING_MSE
-            if data.split.kind == "time" and test is None and survey.test and can_refit:
+            if data.split.kind == "time" and test is None and survey.test:
                 result = replace(result, delivered=refit(result, data, progress))
             return result
 
 
 def refit(result: Result, data: Dataset, progress: Progress = silent) -> Trained:
     """The network of `result`, with the settings that its search found, on all these rows."""
+    # Weights that the swarm found itself are not fitted, so cannot be fitted again.
+    if result.tuning.objective == Criterion.TRAINING_MSE:
+        return result.scored
     settings, kind = result.settings, trainer_type(result.settings.network)
     rows, _ = hold_out(data, None, settings.model_copy(update={"test_size": 0}))
     prepared = prepare(rows, settings, kind, scaled_as=result.prepared)

@@ -18,8 +18,8 @@ Stored = Literal["model", "report", "rows", "study"]
 
 def _model_1(model: Content) -> Content:
     model["inverse_temperature"] = model.pop("sharpness")
-    model["intervals"] = None
     model["encoder"] |= {"log_floor": 0 * model["encoder"]["fill"], "components": None}
+    model["intervals"] = model["forecaster"] = None
     model["schema"]["form"], model["ranges"] = {}, None
     return model
 
@@ -42,6 +42,7 @@ def _report_1(report: Content) -> Content:
         restart["polished"] = polishes and restart["stopped"] != "tolerance"
     report["data"]["split"] = "file" if report["data"]["test_sha256"] else "random"
     report["data"] |= {"cv_split": "random", "repeated_rows": None, "components": None}
+    report["forecast"] = None
     if report["network"]:
         report["network"]["refitted"] = None
     return report

@@ -11,7 +11,14 @@ import numpy as np
 from psorbf.data.dataset import Feature, Form, Schema
 from psorbf.data.encoder import Encoder
 from psorbf.data.scaling import Scaler
+from psorbf.data.series.calendar import Calendar
+from psorbf.data.series.series import Layout
 from psorbf.errors import UserError
+from psorbf.forecasting.components import Structure
+from psorbf.forecasting.forecaster import Band, Forecaster
+from psorbf.forecasting.lags import Lags
+from psorbf.forecasting.structural import Effects, Structural
+from psorbf.forecasting.transform import BoxCox
 from psorbf.intervals.width import Intervals
 from psorbf.model import Model
 from psorbf.networks.network import Metric, Network, Units
@@ -46,12 +53,10 @@ def load(path: str | PathLike[str]) -> Model:
 
 
 def _model(content: dict[str, Any]) -> Model:
-    schema, encoder, network = content["schema"], content["encoder"], content["network"]
-    features = tuple(Feature(**_with_tuples(feature)) for feature in schema["features"])
-    form = Form(**_with_tuples(schema["form"]))
+    encoder, network = content["encoder"], content["network"]
     return Model(
         kind=content["kind"],
-        schema=Schema(**_with_tuples(schema | {"features": features, "form": form})),
+        schema=_schema(content["schema"]),
         encoder=Encoder(
             source=encoder["source"].astype(np.intp),
             category=encoder["category"].astype(np.intp),
@@ -64,7 +69,44 @@ def _model(content: dict[str, Any]) -> Model:
         inverse_temperature=content["inverse_temperature"],
         ranges=content["ranges"],
         intervals=content["intervals"] and Intervals(**content["intervals"]),
+        forecaster=content["forecaster"] and _forecaster(content["forecaster"]),
     )
+
+
+def _schema(schema: dict[str, Any]) -> Schema:
+    parts = {
+        "features": _features(schema["features"]),
+        "form": Form(**_with_tuples(schema["form"])),
+    }
+    return Schema(**_with_tuples(schema | parts))
+
+
+def _features(features: list[dict[str, Any]]) -> tuple[Feature, ...]:
+    return tuple(Feature(**_with_tuples(feature)) for feature in features)
+
+
+def _forecaster(content: dict[str, Any]) -> Forecaster:
+    layout, structural = content["layout"], content["structural"]
+    calendar = layout["calendar"] and Calendar(**_cast(layout["calendar"], bool, "is_open"))
+    layout |= {"schema": _schema(layout["schema"]), "time": _features(layout["time"])}
+    lags = _cast(content["lags"], np.intp, "columns", "offsets", "bases")
+    parts = {
+        "layout": Layout(**_with_tuples(layout | {"calendar": calendar})),
+        "structural": Structural(
+            BoxCox(**structural["transform"]),
+            Structure(**_with_tuples(structural["structure"])),
+            Effects(**_cast(structural["effects"], np.intp, "columns")),
+            structural["taps"],
+        ),
+        "lags": Lags(**_cast(lags, bool, "has_base")),
+        "band": content["band"] and Band(**content["band"]),
+    }
+    return Forecaster(**content | parts)
+
+
+def _cast(fields: dict[str, Any], kind: type, *names: str) -> dict[str, Any]:
+    """The container holds every array as floats."""
+    return fields | {name: fields[name].astype(kind) for name in names}
 
 
 def _units(group: dict[str, Any]) -> Units:

@@ -7,6 +7,7 @@ import numpy as np
 from psorbf.arrays import Floats
 from psorbf.data.dataset import Schema
 from psorbf.data.table import counted, listed
+from psorbf.experiment.forecast import ForecastResult
 from psorbf.experiment.run import Survey
 from psorbf.intervals.width import Bounds
 from psorbf.model import Model, label_array
@@ -22,6 +23,8 @@ def run_predictions(run: Survey, splits: dict[str, Rows], model: Model | None = 
 
     Without a `model`, as for a rival, the outputs for classes are logits.
     """
+    if isinstance(run, ForecastResult):
+        return run.table.predictions(**run.predictions)
     arrays = zip(*(vars(rows).values() for rows in splits.values()), strict=True)
     rows, schema = Rows(*map(np.concatenate, arrays)), run.train.schema
     count = len(rows.numbers)

@@ -15,6 +15,7 @@ from psorbf.config.settings import Settings
 from psorbf.config.validation import validate
 from psorbf.data.dataset import Dataset
 from psorbf.errors import UserError
+from psorbf.experiment.forecast import ForecastResult
 from psorbf.experiment.run import Result
 from psorbf.model import Model, label_array
 from psorbf.networks.classes import encode
@@ -55,6 +56,9 @@ def rows_of(run: Result) -> dict[str, Rows]:
         unknown = np.full(outputs.shape, np.nan)
         return Rows(data.rows, data.x, data.y, outputs, unknown, unknown[:, 0].copy())
 
+    if isinstance(run, ForecastResult):
+        first_steps = run.table.first_steps(run.predictions["predicted"])
+        return {split: rows(*each) for split, each in first_steps.items()}
     train, folds = rows(run.train, run.train_outputs), run.prepared.problem.folds
     held_out = folds.is_held_out[0]
     train.folds[held_out] = folds.of_row[0, held_out] + 1

@@ -7,14 +7,17 @@ from typing import Any
 
 from psorbf.config.sources import as_stored
 from psorbf.data.splitting.copies import count_repeats, row_keys
+from psorbf.experiment.forecast import ForecastResult
 from psorbf.experiment.run import Result, Survey, Trained
 from psorbf.experiment.tuning import Restart
 from psorbf.output.files import plain
+from psorbf.output.forecasts import forecast_report
 from psorbf.output.formats import current_format, migrated
 from psorbf.output.formula import written_out
 from psorbf.version import __version__
 
 REPORT_NAME = "report.json"
+GROUPS_COMMAND = "forecast groups"  # whose report only gathers those of its subfolders
 
 Report = dict[str, Any]
 
@@ -44,12 +47,15 @@ def build_report(run: Survey, folder: Path, seconds: dict[str, float]) -> Report
         "search": None,
         "network": None,
         "metrics": None,
+        "forecast": None,
         "seconds": seconds,
     }
     if isinstance(run, Result):
         report.update(
             command="optimize", search=_search(run), network=_network(run), metrics=run.metrics
         )
+    if isinstance(run, ForecastResult):
+        report.update(command="forecast", forecast=forecast_report(run))
     return plain(report)
 
 

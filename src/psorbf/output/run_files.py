@@ -7,10 +7,12 @@ from typing import Any
 
 from psorbf.config.settings import Plots
 from psorbf.config.sources import as_yaml, with_overrides
+from psorbf.experiment.forecast import ForecastResult
 from psorbf.experiment.run import Result, Survey
 from psorbf.output.figures.run import run_charts
 from psorbf.output.figures.writing import check_fonts, write_charts
 from psorbf.output.files import write_bytes, write_json
+from psorbf.output.forecasts import FORECAST_NAME
 from psorbf.output.model_file import MODEL_NAME, save_model
 from psorbf.output.predictions import run_predictions
 from psorbf.output.record import PREDICTIONS_NAME, SCORED_MODEL_NAME, Record, rows_of, save_rows
@@ -34,6 +36,8 @@ def write_run(
         save_rows(splits, folder)
         predictions = run_predictions(run, splits, run.model)
         write_table(folder / PREDICTIONS_NAME, predictions)
+    if isinstance(run, ForecastResult):
+        write_table(folder / FORECAST_NAME, run.future)
     report = build_report(run, folder, {"load": load_seconds, **run.seconds}) | fields
 
     # From the folder alone, just as `psorbf plot` will.

@@ -30,6 +30,7 @@ SCORES = {
     "mae": Score("regression", "lower", ".4g"),
     "mbe": Score("regression", None, ".4g"),
     "mape": Score("regression", "lower", ".2%"),
+    "mase": Score(None, "lower", ".4g"),
     "mse": Score(None, "lower", ".4g"),
     "coverage": Score(None, None, ".2%"),
     "interval_width": Score(None, None, ".4g"),

@@ -14,6 +14,7 @@ from scipy.io import savemat
 from psorbf.data.dataset import Label
 from psorbf.data.words import GAPS_IN_CATEGORIES, meaning
 from psorbf.errors import UserError
+from psorbf.forecasting.forecaster import Forecaster
 from psorbf.intervals.width import Intervals
 from psorbf.model import Model
 from psorbf.networks.network import Units
@@ -24,7 +25,7 @@ LONGEST_STEM = 40  # MATLAB's names have at most 63 characters
 
 def write_matlab(model: Model, path: Path) -> str:
     name = function_name(path)
-    script, code = path.with_name(f"{name}.m"), _code(name, path)
+    script, code = path.with_name(f"{name}.m"), _code(model, name, path)
     _check_replaceable(script, code)
     # Nested, so that neither file appears if the other cannot be written.
     with whole_file(script) as code_stream:
@@ -48,8 +49,9 @@ def function_name(path: Path) -> str:
     return f"predict_{stem}"
 
 
-def _code(name: str, path: Path) -> bytes:
-    template = (files("psorbf.output.export") / "template.m").read_text("ascii")
+def _code(model: Model, name: str, path: Path) -> bytes:
+    parts = ["template.m", "forecast.m"] if model.forecaster else ["template.m"]
+    template = "".join((files("psorbf.output.export") / each).read_text("ascii") for each in parts)
     file_bytes = " ".join(map(str, _utf8(path.name)))
     return template.replace("FUNCTION_NAME", name).replace("FILE_BYTES", file_bytes).encode()
 
@@ -69,15 +71,17 @@ def _check_replaceable(script: Path, code: bytes) -> None:
 def _variables(model: Model) -> dict[str, Any]:
     """Indices count from 1, so a numeric input's category is 0."""
     schema, encoder = model.schema, model.encoder
-    return {
+    features = model.input_columns
+    forecaster = {"forecaster": _forecaster(model.forecaster)} if model.forecaster else {}
+    return forecaster | {
         "kind": model.kind,
-        "features": _texts(schema.feature_names),
+        "features": _texts(feature.name for feature in features),
         "targets": _texts(schema.targets),
         "classes": _classes(schema.classes),
-        "categories": _cell(_texts(feature.categories) for feature in schema.features),
+        "categories": _cell(_texts(feature.categories) for feature in features),
         "category_numbers": _cell(
             np.array([meaning(category)[1] for category in feature.categories])
-            for feature in schema.features
+            for feature in features
         ),
         "gaps": _texts(["", *sorted(GAPS_IN_CATEGORIES)]),
         "source": encoder.source + 1.0,
@@ -95,6 +99,23 @@ def _variables(model: Model) -> dict[str, Any]:
         "sharpness": float(model.inverse_temperature),
         "intervals": _intervals(model.intervals),
     }
+
+
+def _forecaster(forecaster: Forecaster) -> dict[str, Any]:
+    structural, effects = forecaster.structural, forecaster.structural.effects
+    own = "weights intercept share deviation is_plain is_nonnegative rows_needed future_rows"
+    fields = {name: getattr(forecaster, name) for name in own.split()}
+    fields |= vars(forecaster.lags) | vars(structural.transform)
+    fields |= {
+        "columns": forecaster.lags.columns + 1,
+        "is_category": [bool(each.categories) for each in forecaster.columns],
+        "filter": structural.weights(forecaster.horizon),
+        "period": structural.period,
+        "effect_columns": effects.columns[None] + 1,
+        "effect_knots": effects.knots[None],
+        "effect_weights": effects.weights[None],
+    }
+    return {name: np.asarray(values, np.float64) for name, values in fields.items()}
 
 
 def _group(units: Units) -> dict[str, Any]:

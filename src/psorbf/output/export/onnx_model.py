@@ -13,8 +13,10 @@ from psorbf.arrays import Floats
 from psorbf.data.dataset import Feature
 from psorbf.data.words import is_bare_number, meaning, tidy
 from psorbf.errors import UserError
+from psorbf.forecasting.forecaster import Forecaster
 from psorbf.model import Model
 from psorbf.networks.network import FARTHEST, Metric, Network, Units, lift_centers
+from psorbf.output.export.onnx_forecast import next_steps
 from psorbf.output.export.onnx_graph import Graph, Value
 from psorbf.output.files import write_bytes
 from psorbf.version import __version__
@@ -23,12 +25,13 @@ from psorbf.version import __version__
 OPSET, IR_VERSION = 17, 8
 MOST_BYTES = 2**31 - 2**20  # protobuf's limit
 INPUT, PREDICTED, PROBABILITIES, ROWS = "features", "predicted", "probabilities", "rows"
+HISTORY = "history"  # the input of a forecasting model
 
 
 def write_onnx(model: Model, path: Path) -> str:
     write_bytes(path, _onnx_model(model).SerializeToString())
-    message = f"Wrote {path}. Its input '{INPUT}' takes unscaled float64 rows."
-    if any(feature.categories for feature in model.schema.features):
+    message = f"Wrote {path}. Its input '{_input_name(model)}' takes unscaled float64 rows."
+    if any(feature.categories for feature in model.input_columns):
         message += " Pass each category as its code, which is in the metadata under 'categories'."
     return message
 
@@ -43,17 +46,13 @@ def category_codes(feature: Feature) -> dict[str, float]:
 
 def _onnx_model(model: Model) -> ModelProto:
     graph, schema = Graph(), model.schema
-    inputs = _inputs(graph, model)
-    outputs = _outputs(graph, model.network, inputs)
-    if schema.classes:
-        results = _classes(graph, model, outputs)
-    else:
-        values = {PREDICTED: outputs} | _bounds(graph, model, inputs, outputs)
-        results = [_values(graph, model, value, name) for name, value in values.items()]
+    results = (
+        _next_steps(graph, model, model.forecaster) if model.forecaster else _rows(graph, model)
+    )
     if sum(len(constant.raw_data) for constant in graph.constants) > MOST_BYTES:
         raise UserError("The model is past ONNX's limit of 2 GB. Lower `adaptive.max_centers`.")
 
-    features = _declare(INPUT, len(schema.features))
+    features = _declare(_input_name(model), len(model.input_columns))
     onnx_model = helper.make_model(
         helper.make_graph(graph.nodes, model.kind, [features], results, graph.constants),
         opset_imports=[helper.make_opsetid("", OPSET)],
@@ -62,8 +61,8 @@ def _onnx_model(model: Model) -> ModelProto:
         producer_version=__version__,
     )
     about = {
-        "features": schema.feature_names,
-        "categories": {f.name: category_codes(f) for f in schema.features if f.categories},
+        "features": [feature.name for feature in model.input_columns],
+        "categories": {f.name: category_codes(f) for f in model.input_columns if f.categories},
         "targets": schema.targets,
         "classes": schema.classes,
         "interval": model.intervals and model.intervals.level,
@@ -72,7 +71,44 @@ def _onnx_model(model: Model) -> ModelProto:
     return onnx_model
 
 
-def _inputs(graph: Graph, model: Model) -> Value:
+def _input_name(model: Model) -> Value:
+    return HISTORY if model.forecaster else INPUT
+
+
+def _rows(graph: Graph, model: Model) -> list[ValueInfoProto]:
+    inputs = _inputs(graph, model, INPUT)
+    outputs = _outputs(graph, model.network, inputs)
+    if model.schema.classes:
+        return _classes(graph, model, outputs)
+    values = {PREDICTED: outputs} | _bounds(graph, model, inputs, outputs)
+    return [_values(graph, model, value, name) for name, value in values.items()]
+
+
+def _next_steps(graph: Graph, model: Model, forecaster: Forecaster) -> list[ValueInfoProto]:
+    """The forecaster knows a category by its place, and the user and `_inputs` by its code."""
+
+    def recoded(x: Value, features: tuple[Feature, ...], *, to_places: bool) -> Value:
+        result = x
+        for column, feature in enumerate(features):
+            for pair in enumerate(category_codes(feature).values()):
+                new, old = map(float, pair if to_places else pair[::-1])
+                if new != old:
+                    is_old = graph.op(
+                        "Equal", x, np.where(np.arange(len(features)) == column, old, np.nan)
+                    )
+                    result = graph.op("Where", is_old, new, result)
+        return result
+
+    def network(x: Value) -> Value:
+        x = recoded(x, model.schema.features, to_places=False)
+        return _outputs(graph, model.network, _inputs(graph, model, x))
+
+    history = recoded(HISTORY, forecaster.columns, to_places=True)
+    graph.op("Reshape", next_steps(graph, forecaster, history, network), [-1], name=PREDICTED)
+    return [helper.make_tensor_value_info(PREDICTED, TensorProto.DOUBLE, [forecaster.horizon])]
+
+
+def _inputs(graph: Graph, model: Model, features: Value) -> Value:
     """`Encoder.apply`, with each category known by its code."""
     encoder = model.encoder
     fill, indicated = encoder.fill.copy(), np.zeros(len(encoder.fill))
@@ -80,7 +116,7 @@ def _inputs(graph: Graph, model: Model) -> Value:
     for at in np.flatnonzero(~encoder.is_numeric):
         known = codes[encoder.source[at]]
         fill[at], indicated[at] = known[int(fill[at])], known[encoder.category[at]]
-    x = graph.op("Gather", INPUT, encoder.source, axis=1)
+    x = graph.op("Gather", features, encoder.source, axis=1)
     x = graph.op("Where", graph.op("IsNaN", x), fill, x)
     if not encoder.is_numeric.all():
         indicators = graph.op("Cast", graph.op("Equal", x, indicated), to=TensorProto.DOUBLE)

@@ -7,6 +7,8 @@ function [predicted, probabilities, low, high] = FUNCTION_NAME(X)
 %   [predicted, ~, low, high] = FUNCTION_NAME(X) also gives the prediction interval, at the
 %   level about.interval. All three are empty if the model has none.
 %
+%   A forecasting model takes the history as X, oldest first, and gives the next values.
+%
 %   about = FUNCTION_NAME() lists the features, categories, targets and classes in order.
 
 file = as_text([FILE_BYTES]);  % the name of the .mat file, in UTF-8
@@ -21,6 +23,7 @@ if ~isempty(model.intervals), about.interval = model.intervals.level; end
 if nargin == 0, predicted = about; return; end
 
 X = as_codes(X, model, about);
+if isfield(model, 'forecaster'), predicted = next_steps(X, model); return; end
 Y = zeros(size(X, 1), numel(model.bias));
 is_bounded = nargout > 2 && ~isempty(model.intervals);
 if is_bounded, [low, high] = deal(Y); end

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from psorbf.output.figures import classes, network, search, values
+from psorbf.output.figures import classes, forecast, network, search, values
 from psorbf.output.figures.chart import Chart
 from psorbf.output.figures.writing import Charts
 from psorbf.output.record import Record
@@ -34,6 +34,10 @@ def _makers(run: Record) -> Iterator[tuple[str, Callable[[Record], Chart | None]
         yield "predictions", values.predictions
         yield "errors", values.errors
         yield "fit", values.fit
+    if report["forecast"]:
+        yield "forecast", forecast.forecast
+        if report["metrics"]["test"] and report["forecast"]["horizon"] > 1:
+            yield "steps", forecast.steps
     if report["network"]["relevance"]:
         yield "relevance", network.relevance
     if "units" in report["network"]:

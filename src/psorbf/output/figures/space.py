@@ -153,7 +153,7 @@ class Space:
 
 def space_of(run: Record) -> Space | None:
     used = np.unique(run.model.encoder.source)
-    if len(used) > 2:
+    if len(used) > 2 or run.model.forecaster:
         return None
     side = np.clip(np.sqrt(GRID_RESPONSES / run.model.network.neurons), COARSEST_SIDE, FINEST_SIDE)
     points = CURVE_POINTS if len(used) == 1 else int(side)

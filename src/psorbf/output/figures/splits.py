@@ -55,6 +55,7 @@ class Split:
 
     def scores(self, *names: str, target: int = 0) -> str:
         metrics = list(self.metrics.get("per_target", {"": self.metrics}).values())[target]
+        metrics = metrics.get("per_step", [metrics])[0]  # a forecast's rows are those of step 1
         return phrase("figure.comma").join(scored(name, metrics[name]) for name in names)
 
 

@@ -1,0 +1,88 @@
+"""A forecast's report as a few lines in the terminal."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from psorbf.cli.terminal import print_out, print_table
+from psorbf.output.scores import format_score
+
+Report = dict[str, Any]
+
+SHOWN_STEPS = 12
+
+
+def show_forecast_scores(report: Report) -> None:
+    metrics = report["metrics"]
+    if not (test := metrics["test"]):
+        print_out("No score to publish, as no rows were held out. Set test_size.", style="bold")
+        return
+    naive = metrics["persistence"]
+    ours, theirs = (format_score("rmse", each["rmse"]) for each in (test, naive))
+    print_out(f"The score to publish: test RMSE {ours}, against {theirs} for persistence", "bold")
+    names = {"rmse": "RMSE", "mae": "MAE", "mape": "MAPE", "mase": "MASE"}
+    names = {key: name for key, name in names.items() if test.get(key) is not None}
+    pairs = list(zip(test["per_step"], naive["per_step"], strict=True))
+    print_table(
+        ["Step", *names.values(), "Persistence RMSE"],
+        _shortened(
+            [
+                [
+                    str(each["step"]),
+                    *(format_score(key, each[key]) for key in names),
+                    format_score("rmse", other["rmse"]),
+                ]
+                for each, other in pairs
+            ]
+        ),
+    )
+    if "coverage" in test:
+        level = report["config"]["interval"]
+        print_out(f"The {100 * level:g}% intervals hold {test['coverage']:.1%} of the test values.")
+    # A gain within a per cent is within the noise of any test.
+    if lost := [each["step"] for each, other in pairs if each["rmse"] > 0.99 * other["rmse"]]:
+        some = f" at {len(lost)} of the {len(pairs)} steps, first at step {lost[0]}"
+        where = some * (len(lost) < len(pairs))
+        print_out(f"The model is no better than repeating the last value{where}.", "yellow")
+
+
+def show_forecast(report: Report) -> None:
+    about = report["forecast"]
+    lags = "; ".join(f"{name} {_ranges(each)}" for name, each in about["lags"].items() if each)
+    print_out(f"Lags: {lags}" + "".join(f"; {name} known ahead" for name in about["known"]))
+    if not about["is_plain"]:
+        seasons = " and ".join(f"{each:g}" for each in about["seasons"])
+        power = {1: "none", 0: "logarithm"}.get(about["power"], f"Box-Cox power {about['power']}")
+        cycle = f"; a cycle of about {about['cycle']:.3g} rows" if about["cycle"] else ""
+        print_out(
+            f"Seasons: {f'{seasons} rows' if seasons else 'none'}{cycle}. "
+            f"Trend: {about['trend']}. Transformation: {power}."
+        )
+    if not any(about["network_share"]):
+        print_out(
+            "The RBF units add nothing on held-out rows, so the forecast is the linear part's."
+        )
+    elif (gain := about["network_gain"]) is not None:
+        change = "lower" if gain >= 0 else "raise"
+        print_out(f"The RBF units {change} the linear part's test RMSE by {abs(gain):.1%}.")
+    show_next_steps(about["next"])
+
+
+def show_next_steps(columns: Mapping[str, Sequence[Any]]) -> None:
+    rows = zip(*columns.values(), strict=True)
+    cells = [
+        [f"{each:.7g}" if isinstance(each, float) else str(each) for each in row] for row in rows
+    ]
+    print_table(list(columns), _shortened(cells))
+
+
+def _shortened(rows: list[list[str]]) -> list[list[str]]:
+    if len(rows) <= SHOWN_STEPS:
+        return rows
+    return [*rows[: SHOWN_STEPS // 2], ["..."] * len(rows[0]), *rows[-2:]]
+
+
+def _ranges(numbers: list[int]) -> str:
+    """Rising numbers as 1-3, 12."""
+    starts = [each for each in numbers if each - 1 not in numbers]
+    ends = [each for each in numbers if each + 1 not in numbers]
+    return ", ".join(f"{a}-{b}" if b > a else str(a) for a, b in zip(starts, ends, strict=True))

@@ -1,0 +1,66 @@
+"""Several series in one table, which must never be taken for one."""
+
+import re
+
+import numpy as np
+
+from psorbf.arrays import Floats
+from psorbf.data.dataset import Dataset
+from psorbf.data.splitting.columns import Column, columns_of
+from psorbf.data.splitting.labels import group_numbers
+from psorbf.errors import UserError
+
+_SERIES_NAME = re.compile(
+    r".*(id|series|station|site|store|sensor|group|item|unit|站点?|测点|号)", re.IGNORECASE
+)
+STRAY_REPEATS = 0.1  # up to this share of the rows may repeat a time by accident
+FEWEST_ROWS = 8  # in a series that is told apart by its label alone
+
+
+def check_one_series(data: Dataset, times: Floats | None) -> None:
+    labels = [
+        (column, groups)
+        for column in columns_of(data)
+        if column.holds != "dates"
+        and 1 <= (groups := group_numbers(np.nan_to_num(column.values))).max() < len(data.y) / 4
+    ]
+    labels.sort(key=lambda each: (not _is_a_label(each[0]), each[1].max()))
+    if times is None:
+        for column, groups in labels:
+            are_blocks = np.count_nonzero(np.diff(groups)) == groups.max()
+            takes_turns = _SERIES_NAME.fullmatch(column.name)
+            is_long = np.bincount(groups).min() >= FEWEST_ROWS
+            if _is_a_label(column) and is_long and (are_blocks or takes_turns):
+                raise _stacked(data, column, " If it is one series, list that column in `drop`.")
+        return
+
+    def repeats(*columns: Floats) -> int:
+        return len(times) - len(np.unique(np.column_stack([times, *columns]), axis=0))
+
+    if len(np.unique(times)) == len(times):
+        return
+    # A row that is there twice, value and all, is only a copy.
+    copies = repeats(np.nan_to_num(data.y))
+    clashes = repeats() - copies
+    for column, groups in labels if clashes >= FEWEST_ROWS else ():
+        is_telling = _is_a_label(column) or clashes > STRAY_REPEATS * len(times)
+        if is_telling and repeats(groups.astype(float)) - copies <= STRAY_REPEATS * clashes:
+            raise _stacked(data, column)
+    if clashes > 3 * STRAY_REPEATS * len(times):
+        raise UserError(
+            f"{data.file}: {clashes:,} of {len(times):,} rows repeat an earlier row's time with "
+            "another value. If these are several series, add a column that names them and set "
+            "`group` to it. If they are one, add the time of day."
+        )
+
+
+def _is_a_label(column: Column) -> bool:
+    return column.holds == "texts" or bool(_SERIES_NAME.fullmatch(column.name))
+
+
+def _stacked(data: Dataset, column: Column, otherwise: str = "") -> UserError:
+    count = len(np.unique(column.values))
+    return UserError(
+        f"{data.file} holds {count} series, which the column '{column.name}' tells apart. To "
+        f'forecast each, add --set "group={column.name}".{otherwise}'
+    )

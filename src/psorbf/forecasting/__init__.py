@@ -1,0 +1,1 @@
+"""The parts of a forecasting model that surround its network."""

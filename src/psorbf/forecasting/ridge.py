@@ -1,0 +1,47 @@
+"""Ridge regression for the linear part, and the share of a correction that is worth keeping."""
+
+import numpy as np
+
+from psorbf.arrays import Floats
+
+PENALTIES = 10.0 ** np.arange(-12, 3.1, 0.5)  # per row, on inputs of unit variance
+# Counting each parameter for a little more than one curbs GCV's habit of fitting noise.
+GCV_CAUTION = 1.4
+# A share is shrunk to nothing if it is within this many standard errors of zero.
+DOUBT = 1.5
+
+
+def ridge(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """Weights (inputs, outputs) and intercepts. Generalised cross-validation sets each penalty."""
+    centre, deviation = x.mean(axis=0), x.std(axis=0)
+    deviation[deviation <= 1e-12 * np.abs(centre)] = np.inf
+    scaled, centred = (x - centre) / deviation, y - y.mean(axis=0)
+    values, vectors = np.linalg.eigh(scaled.T @ scaled)
+    values, along = np.maximum(values, 0), vectors.T @ (scaled.T @ centred)
+    inverse = 1 / (values + len(x) * PENALTIES[:, None])
+    total = (centred**2).sum(axis=0)
+    left = np.maximum(total - (inverse * (2 - values * inverse)) @ along**2, 1e-14 * total)
+    freedom = np.maximum(len(x) - 1 - GCV_CAUTION * inverse @ values, 1e-9)
+    best = (left / freedom[:, None] ** 2).argmin(axis=0)
+    weights = vectors @ (inverse[best].T * along) / deviation[:, None]
+    return weights, y.mean(axis=0) - centre @ weights
+
+
+def trusted_share(errors: Floats, corrections: Floats) -> Floats:
+    """(steps,) from 0 to 1: how much of each step's held-out correction to apply.
+
+    Both are (rows, steps), with NaN for what cannot be scored. The least-squares share is shrunk
+    by its standard error, in which errors count as correlated over as many rows as they overlap.
+    """
+    shares = np.zeros(errors.shape[1])
+    for step, (error, correction) in enumerate(zip(errors.T, corrections.T, strict=True)):
+        scored = np.isfinite(error + correction)
+        error, correction = error[scored], correction[scored]
+        if len(error) < 4 * (step + 1) or not (size := correction @ correction):
+            continue
+        share = error @ correction / size
+        terms = (error - share * correction) * correction
+        variance = (np.convolve(terms, np.ones(step + 1)) ** 2).sum() / (step + 1) / size**2
+        if share > 0:
+            shares[step] = np.clip(share - DOUBT**2 * variance / share, 0, 1)
+    return shares

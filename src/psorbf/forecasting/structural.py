@@ -1,0 +1,167 @@
+"""The structural model: a linear filter over a series' past, plus the effect of known columns."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from psorbf.arrays import Floats, Ints
+from psorbf.forecasting.components import Structure
+from psorbf.forecasting.likelihood import Whittle, refined, solved
+from psorbf.forecasting.ridge import ridge
+from psorbf.forecasting.seasons import find_structure, whole_seasons
+from psorbf.forecasting.transform import BoxCox
+from psorbf.workers import blocks
+
+FITTED_ROWS = 10_080  # the latest; five of the longest season
+WINDOW, WINDOW_SEASONS = 600, 4  # the filter reads so many rows or seasons, whichever is more
+POWERS = (1.0, 0.75, 0.5, 0.25, 0.0)
+# The likelihood overstates what is known of the power, since the model is only approximate.
+POWER_TEMPERATURE = 2.0
+# The gain in log likelihood over a random walk at which the filter counts for half.
+EVEN_ODDS = 3.0
+BLOCK_CELLS = 2**18
+
+
+@dataclass(frozen=True)
+class Effects:
+    """A broken line in each known column: the sum of weight * max(column, knot)."""
+
+    columns: Ints
+    knots: Floats
+    weights: Floats
+
+    def basis(self, values: Floats) -> Floats:
+        return np.maximum(values[:, self.columns], self.knots)
+
+    def apply(self, values: Floats) -> Floats:
+        return self.basis(values) @ self.weights
+
+    def fitted(self, whitened_basis: Floats, whitened: Floats) -> Self:
+        return replace(self, weights=ridge(whitened_basis, whitened[:, None])[0][:, 0])
+
+
+@dataclass(frozen=True)
+class Structural:
+    """Its methods take `values`: a row for each time, with the target in column 0."""
+
+    transform: BoxCox
+    structure: Structure
+    effects: Effects
+    taps: Floats  # the next value's weights on the latest values, oldest first; they sum to 1
+
+    @property
+    def period(self) -> int:
+        """The least history that it needs. A history shorter than `taps` repeats its start."""
+        return min(round(max(self.structure.seasons, default=1)), len(self.taps))
+
+    def weights(self, horizon: int) -> Floats:
+        """(window, horizon): each step takes the forecasts before it for values."""
+        steps = [self.taps]
+        for _ in range(horizon - 1):
+            steps.append(np.concatenate([[0], steps[-1][:-1]]) + steps[-1][-1] * self.taps)
+        return np.column_stack(steps)
+
+    def ahead(self, values: Floats, origins: Ints, horizon: int) -> Floats:
+        """(origins, horizon), transformed. Only known columns are read past an origin."""
+        effect = self.effects.apply(values)
+        rest = self.transform.apply(values[:, 0]) - effect
+        future = origins[:, None] + np.arange(1, horizon + 1)
+        return self._filtered(rest, origins, self.weights(horizon)) + effect[future]
+
+    def filled(self, values: Floats, gaps: Ints) -> Floats:
+        """`values` with the target at each gap, in rising order, forecast from the rows before."""
+        effect, window = self.effects.apply(values), len(self.taps)
+        rest = self._padded(self.transform.apply(values[:, 0]) - effect)
+        gaps = gaps[gaps >= self.period]
+        for gap in gaps:
+            rest[gap + window - 1] = rest[gap - 1 : gap + window - 1] @ self.taps
+        filled = values.copy()
+        filled[gaps, 0] = self.transform.undo(rest[gaps + window - 1] + effect[gaps])
+        return filled
+
+    def innovations(self, column: Floats) -> Floats:
+        origins = np.arange(self.period - 1, len(column) - 1)
+        return column[origins + 1] - self._filtered(column, origins, self.taps[:, None])[:, 0]
+
+    def _padded(self, column: Floats) -> Floats:
+        return np.concatenate([column[np.arange(1 - len(self.taps), 0) % self.period], column])
+
+    def _filtered(self, column: Floats, origins: Ints, weights: Floats) -> Floats:
+        # Not by FFT, whose rounding would let later values touch earlier forecasts.
+        windows = sliding_window_view(self._padded(column), len(weights))
+        parts = blocks(len(origins), BLOCK_CELLS // len(weights))
+        return np.concatenate([windows[origins[part]] @ weights for part in parts])
+
+
+def choose_structural(
+    values: Floats, gaps: Ints, effects: Effects, calendar: tuple[float, ...]
+) -> Structural:
+    """Choose the seasons and the transformation, and fit. `gaps` hold stand-ins."""
+    latest = values[-FITTED_ROWS:]
+    target = latest[:, 0]
+    if target.min() < 0 or not target.any():
+        transform = BoxCox()
+    else:
+        transform = BoxCox(0.5, float(target[target > 0].min()))
+    structure = find_structure(_unit(_changes(latest, transform, effects)), calendar)
+    if transform.power != 1:
+        transform = replace(transform, power=_mean_power(latest, transform, structure, effects))
+    return fit_structural(values, gaps, Structural(transform, structure, effects, np.ones(1)))
+
+
+def fit_structural(values: Floats, gaps: Ints, model: Structural) -> Structural:
+    """Fit the filter and the effects of a model whose form is chosen.
+
+    Each depends on the other, and both on what fills the gaps, so a second pass may follow.
+    """
+    start = max(len(values) - FITTED_ROWS, 0)
+    values, gaps = values[start:], gaps[gaps >= start] - start
+    changes = _changes(values, model.transform, model.effects)
+    for _ in range(2 if len(gaps) or len(model.effects.knots) else 1):
+        model = replace(model, taps=_taps(_unit(changes), model.structure))
+        if len(model.effects.knots):
+            # Generalised least squares: the filter whitens both sides.
+            columns = model.transform.apply(values[:, 0]), *model.effects.basis(values).T
+            is_true = ~np.isin(np.arange(model.period, len(values)), gaps)
+            whitened = np.column_stack([model.innovations(each) for each in columns])[is_true]
+            model = replace(model, effects=model.effects.fitted(whitened[:, 1:], whitened[:, 0]))
+        values = model.filled(values, gaps)
+        changes = np.diff(model.transform.apply(values[:, 0]) - model.effects.apply(values))
+    return model
+
+
+def _changes(values: Floats, transform: BoxCox, effects: Effects) -> Floats:
+    """Of the transformed target, less a first estimate of the effects."""
+    changes, basis = np.diff(transform.apply(values[:, 0])), np.diff(effects.basis(values), axis=0)
+    return changes - basis @ effects.fitted(basis, changes).weights
+
+
+def _unit(changes: Floats) -> Floats:
+    return changes / (np.abs(changes).max() or 1)
+
+
+def _mean_power(values: Floats, transform: BoxCox, structure: Structure, effects: Effects) -> float:
+    """The posterior mean, which hedges where the likeliest power would be a gamble."""
+    components, costs = structure.components(len(values), len(values)), []
+    for power in POWERS:
+        tried = replace(transform, power=power)
+        changes = whole_seasons(_changes(values, tried, effects), structure)
+        slopes = tried.log_slopes(values[-len(changes) :, 0]) - np.log(np.abs(changes).max() or 1)
+        costs.append(Whittle(_unit(changes)).fit(components).cost - slopes.sum())
+    odds = np.exp((min(costs) - np.array(costs)) / POWER_TEMPERATURE)
+    return round(float(np.average(POWERS, weights=odds)), 2)
+
+
+def _taps(changes: Floats, structure: Structure) -> Floats:
+    """The best linear predictor of the next change, averaged with a random walk's by their odds."""
+    rows = len(changes)
+    window = min(rows, max(WINDOW, round(WINDOW_SEASONS * max(structure.seasons, default=0))))
+    components = structure.components(rows + 1, rows)
+    whittle = Whittle(whole_seasons(changes, structure))
+    fit = whittle.fit(components)
+    covariance = refined(fit, changes, components) @ components
+    trust = (1 + np.tanh((whittle.random_walk_cost - fit.cost - EVEN_ODDS) / 2)) / 2
+    on_changes = trust * solved(covariance[:window], covariance[1 : window + 1])
+    return np.diff(np.concatenate([[-1], on_changes, [0]]))[::-1].copy()

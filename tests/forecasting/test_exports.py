@@ -1,0 +1,51 @@
+"""Octave and onnxruntime forecast as the model does."""
+
+import json
+import shutil
+import subprocess
+from dataclasses import replace
+
+import numpy as np
+import onnxruntime
+import pytest
+
+from psorbf.output.export import export_model
+
+
+@pytest.fixture(scope="module", params=["everything", "short history", "plain"])
+def case(request, forecast, load):
+    """A model in which every part counts, a history as a matrix, and its forecast."""
+    if request.param == "everything":
+        table = load.assign(shift=np.resize([30, 4, 4, 12, 4], len(load)))
+        table["load"] += table["shift"]
+        model = forecast(table, known=["heat", "shift"], categorical="shift", target="load").model
+        table = table.assign(days_since_1970=table["date"].map(lambda day: day.timestamp() / 86400))
+    else:
+        table = load[["load"]].dropna()
+        model = forecast(table, lags="auto" if request.param == "short history" else [1, 7]).model
+        table = table[-30:]
+    weights = np.random.default_rng(0).normal(size=model.forecaster.weights.shape) / 1000
+    forecaster = replace(model.forecaster, share=np.array([0.2, 0.5, 1]), weights=weights)
+    model = replace(model, forecaster=forecaster)
+    matrix = table[[each.name for each in model.input_columns]].to_numpy(float)
+    return model, matrix, model.predict(table)
+
+
+def test_onnx(case, tmp_path):
+    model, matrix, expected = case
+    export_model(model, tmp_path / "model.onnx")
+    session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
+    assert session.run(None, {"history": matrix})[0] == pytest.approx(expected, rel=1e-7)
+
+
+@pytest.mark.skipif(not shutil.which("octave"), reason="Octave is not installed")
+def test_octave(case, tmp_path):
+    model, matrix, expected = case
+    export_model(model, tmp_path / "model.mat")
+    np.savetxt(tmp_path / "history.txt", matrix)
+    line = "disp(jsonencode(predict_model(load('history.txt'))))"
+    done = subprocess.run(
+        ["octave", "-q", "--eval", line], cwd=tmp_path, capture_output=True, check=False
+    )
+    assert done.stdout, done.stderr
+    assert json.loads(done.stdout) == pytest.approx(expected, rel=1e-7)

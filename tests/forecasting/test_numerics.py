@@ -1,0 +1,88 @@
+"""Each shortcut of the linear part beside its slow twin."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.linalg import toeplitz
+
+from psorbf.forecasting.components import Structure
+from psorbf.forecasting.lags import _autoregression
+from psorbf.forecasting.likelihood import Whittle, exact_terms
+from psorbf.forecasting.ridge import GCV_CAUTION, PENALTIES, ridge, trusted_share
+from psorbf.forecasting.structural import Effects, Structural
+from psorbf.forecasting.transform import BoxCox
+
+ROWS = 40
+COMPONENTS = Structure((4.0, 12.5), 7.0).components(ROWS, ROWS)
+NO_EFFECTS = Effects(np.zeros(0, int), np.zeros(0), np.zeros(0))
+
+
+def test_every_component_is_a_correlation():
+    for component in COMPONENTS:
+        assert component[0] == pytest.approx(1)
+        assert np.linalg.eigvalsh(toeplitz(component)).min() > -1e-8
+
+
+def test_the_exact_terms_match_dense_algebra():
+    rng = np.random.default_rng(0)
+    changes, covariance = rng.normal(size=ROWS), rng.random(len(COMPONENTS)) @ COMPONENTS
+    inverse = np.linalg.inv(toeplitz(covariance))
+    seen, expected = exact_terms(changes, covariance, COMPONENTS)
+    whitened, each = inverse @ changes, [toeplitz(component) for component in COMPONENTS]
+    assert seen == pytest.approx([whitened @ k @ whitened / 2 for k in each], rel=1e-6)
+    assert expected == pytest.approx([np.trace(inverse @ k) / 2 for k in each], rel=1e-6)
+
+
+def test_the_spectra_are_the_periodograms_expectation():
+    waves = np.fft.rfft(np.eye(ROWS), axis=0)
+    slow = [np.diag(waves @ toeplitz(each) @ waves.conj().T).real / ROWS for each in COMPONENTS]
+    assert Whittle(np.ones(ROWS)).spectra(COMPONENTS) == pytest.approx(np.array(slow), abs=1e-9)
+
+
+def test_the_filters_later_steps_are_its_first_step_repeated():
+    rng = np.random.default_rng(1)
+    model = Structural(BoxCox(), Structure((3.0,)), NO_EFFECTS, rng.dirichlet(np.ones(8)))
+    values = rng.normal(size=(20, 1))
+    for origin in (4, 12):  # before and after the history fills the window
+        history = [*np.tile(values[:3, 0], 3), *values[: origin + 1, 0]]
+        for _ in range(5):
+            history.append(model.taps @ history[-8:])
+        assert model.ahead(values, np.array([origin]), 5)[0] == pytest.approx(history[-5:])
+
+
+def test_ridge_matches_a_solve_at_each_penalty():
+    rng = np.random.default_rng(2)
+    x = rng.normal(size=(30, 5)) * [1, 10, 100, 1, 1] + 3
+    y = x[:, :1] + 2 * rng.normal(size=(30, 1))
+    scaled, fits = (x - x.mean(axis=0)) / x.std(axis=0), []
+    for penalty in PENALTIES:
+        hat = scaled @ np.linalg.solve(scaled.T @ scaled + 30 * penalty * np.eye(5), scaled.T)
+        fitted = y.mean() + hat @ (y - y.mean())
+        fits.append((np.sum((y - fitted) ** 2) / (29 - GCV_CAUTION * np.trace(hat)) ** 2, fitted))
+    weights, intercept = ridge(x, y)
+    assert x @ weights + intercept == pytest.approx(min(fits, key=lambda fit: fit[0])[1])
+
+
+def test_the_dickey_fuller_statistic_matches_least_squares():
+    y = np.random.default_rng(3).normal(size=200).cumsum()
+    order, statistic = _autoregression(y, 5)
+    rows, changes = np.arange(5, 200), np.diff(y, prepend=0)
+    lagged = (changes[rows - lag] for lag in range(1, order))
+    design = np.column_stack([y[rows - 1], *lagged, np.ones(len(rows))])
+    weights, left, *_ = np.linalg.lstsq(design, changes[rows])
+    variance = left[0] / (len(rows) - order - 1) * np.linalg.inv(design.T @ design)[0, 0]
+    assert statistic == pytest.approx(weights[0] / np.sqrt(variance))
+
+
+def test_a_correction_is_trusted_only_if_it_helps():
+    errors, *noises = np.random.default_rng(4).normal(size=(50, 400, 1))
+    assert trusted_share(errors, 2 * errors) == pytest.approx(0.5)
+    assert trusted_share(errors, -errors) == 0
+    assert np.mean([trusted_share(errors, noise) for noise in noises]) < 0.01
+
+
+@given(st.sampled_from([0, 0.3, 1]), st.floats(-1e6, 1e6))
+def test_the_transform_is_undone_for_any_value(power, value):
+    transform = BoxCox(power, 2.0)
+    assert transform.undo(transform.apply(np.array(value))) == pytest.approx(value, abs=1e-9)

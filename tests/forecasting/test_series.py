@@ -1,0 +1,100 @@
+"""Series as users have them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import settings_with
+
+from psorbf import UserError
+from psorbf.data.series.reading import series_by_group, series_of, table_of_history
+
+OPENING_HOURS = pd.date_range("2024-01-01 09:00", periods=204, freq="bh")
+CALENDARS = {
+    "minutes": pd.date_range("2024-01-01", periods=100, freq="10min"),
+    "days": pd.date_range("2024-01-01", periods=61),
+    "weekdays": pd.bdate_range("2024-01-01", periods=62),
+    "opening hours": OPENING_HOURS,
+    "weeks": pd.date_range("2024-01-01", periods=60, freq="W"),
+    "months": pd.date_range("2020-01-01", periods=50, freq="MS"),
+    "month ends": pd.date_range("2020-01-01", periods=53, freq="ME"),
+    "quarters": pd.date_range("2000-01-01", periods=50, freq="QE"),
+    "years": pd.date_range("1960-01-01", periods=50, freq="YS"),
+}
+
+
+def values(rows):
+    return np.random.default_rng(0).normal(size=rows).round(3)
+
+
+def read(table, **settings):
+    return series_of(table_of_history(pd.DataFrame(table)), settings_with(horizon=1, **settings))
+
+
+def written(series, future):
+    times = series.times_until(series.length + future)
+    return pd.to_datetime(series.layout.calendar.written(times)).tolist()
+
+
+@pytest.mark.parametrize("name", CALENDARS)
+def test_gaps_and_the_future_follow_the_files_calendar(name):
+    dates = CALENDARS[name]
+    table = pd.DataFrame({"date": dates, "value": values(len(dates))})[:-4].drop([7, 20, 21])
+    series = read(table[::-1])
+    assert written(series, 4) == dates.tolist()
+    assert np.flatnonzero(~series.is_true).tolist() == [7, 20, 21]
+    assert series.y[series.is_true, 0].tolist() == table["value"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "seasons"),
+    [("minutes", [144, 1008, 52596]), ("weekdays", [5, 260.89]), ("quarters", [4]), ("years", [])],
+)
+def test_dates_give_the_seasons(name, seasons):
+    series = read({"date": CALENDARS[name], "value": values(len(CALENDARS[name]))})
+    assert list(series.layout.calendar.seasons().values()) == seasons
+
+
+def test_a_time_in_several_columns():
+    hours, months = OPENING_HOURS[:-1], CALENDARS["months"][:-1]
+    day_and_time = {"day": hours.strftime("%d/%m/%Y"), "time": hours.strftime("%H:%M")}
+    series = read(day_and_time | {"value": values(len(hours))})
+    assert written(series, 1) == OPENING_HOURS.tolist()
+    series = read({"year": months.year, "month": months.month, "value": values(len(months))})
+    assert written(series, 1) == CALENDARS["months"].tolist()
+    assert series.schema.features == ()
+
+
+@pytest.mark.parametrize(("name", "start", "step"), [("year", 1980, 1), ("t", 9.75, -0.25)])
+def test_a_counter_is_the_time(name, start, step):
+    series = read({name: start + step * np.arange(40), "value": values(40)})
+    following = max(start, start + 39 * step) + abs(step)
+    assert series.layout.calendar.written(series.times_until(41))[-1] == following
+    assert series.y[:, 0].tolist() == values(40)[:: int(np.sign(step))].tolist()
+
+
+def test_a_repeated_time_is_averaged():
+    dates = CALENDARS["days"]
+    series = read({"date": dates.insert(5, dates[5]), "value": values(62)})
+    assert (series.length, series.y[5, 0]) == (61, values(62)[5:7].mean())
+
+
+def test_irregular_times_count_as_steps():
+    days = np.random.default_rng(0).exponential(5, 50).cumsum()
+    series = read({"date": pd.to_datetime(days, unit="D").round("s"), "value": values(50)})
+    assert series.is_true.all() and any("no regular step" in note for note in series.notes)
+
+
+@pytest.mark.parametrize("order", ["blocks", "interleaved", "undated"])
+def test_stacked_series_are_never_one(order):
+    table = pd.DataFrame(
+        {"date": [*CALENDARS["days"]] * 2, "site": np.repeat(["a", "b"], 61), "value": values(122)}
+    )
+    table = table.sort_values("date", kind="stable") if order == "interleaved" else table
+    table = table.drop(columns="date") if order == "undated" else table
+    with pytest.raises(UserError, match="2 series, which the column 'site' tells apart"):
+        read(table)
+    groups = series_by_group(table_of_history(table), settings_with(horizon=1, group="site"))
+    assert groups["b"].y[:, 0].tolist() == values(122)[61:].tolist()
+    if order != "undated":
+        with pytest.raises(UserError, match="repeat an earlier row's time"):
+            read(table.drop(columns="site"))
