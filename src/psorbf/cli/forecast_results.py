@@ -38,11 +38,15 @@ def show_forecast_scores(report: Report) -> None:
     if "coverage" in test:
         level = report["config"]["interval"]
         print_out(f"The {100 * level:g}% intervals hold {test['coverage']:.1%} of the test values.")
-    # A gain within a per cent is within the noise of any test.
-    if lost := [each["step"] for each, other in pairs if each["rmse"] > 0.99 * other["rmse"]]:
+    # A smaller gain than this comes by chance on a random walk.
+    telling = 1 - max(0.01, 0.3 / report["data"]["test_rows"] ** 0.5)
+    if lost := [each["step"] for each, other in pairs if each["rmse"] > telling * other["rmse"]]:
         some = f" at {len(lost)} of the {len(pairs)} steps, first at step {lost[0]}"
         where = some * (len(lost) < len(pairs))
-        print_out(f"The model is no better than repeating the last value{where}.", "yellow")
+        print_out(
+            f"The model is no better than repeating the last value{where}, within the noise.",
+            "yellow",
+        )
 
 
 def show_forecast(report: Report) -> None:

@@ -28,7 +28,6 @@ def find_structure(changes: Floats, calendar: tuple[float, ...]) -> Structure:
     """
     rows = len(changes)
     named = [m for m in calendar if 2 <= m <= min(rows / CALENDAR_REPEATS, LONGEST_SEASON)]
-    proposed = [m for m in _proposals(changes) if all(abs(m / n - 1) > 0.02 for n in named)]
 
     def price(structure: Structure) -> float:
         usual = () if calendar else USUAL
@@ -46,6 +45,8 @@ def find_structure(changes: Floats, calendar: tuple[float, ...]) -> Structure:
 
     found = Structure()
     while True:
+        proposed = _proposals(changes, found.seasons)
+        proposed = [m for m in proposed if all(abs(m / n - 1) > 0.02 for n in named)]
         options = [
             replace(found, seasons=tuple(sorted([*found.seasons, m])))
             for m in named + proposed
@@ -71,7 +72,7 @@ def whole_seasons(changes: Floats, structure: Structure) -> Floats:
     )
 
 
-def _proposals(changes: Floats) -> list[float]:
+def _proposals(changes: Floats, found: tuple[float, ...]) -> list[float]:
     """Periods whose first harmonics stand out, with the usual divisors and the week of the best."""
     longest = min(len(changes) / OTHER_REPEATS, LONGEST_SEASON)
     periods = np.union1d(np.arange(2, longest), [m for m in USUAL if m < longest])
@@ -87,10 +88,15 @@ def _proposals(changes: Floats) -> list[float]:
 
     frequencies = np.arange(1, HARMONICS + 1) / periods[:, None]
     at = np.round(np.minimum(frequencies, 0.5) * length).astype(int)
-    scores = np.where(frequencies <= 0.5, excess[at], 0).cumsum(axis=1).max(axis=1)
+    is_new = frequencies <= 0.5
+    for season in found:  # whose harmonics are explained already
+        is_new &= np.abs((frequencies * season + 0.5) % 1 - 0.5) > season / len(changes)
+    scores = np.where(is_new, excess[at], 0).cumsum(axis=1).max(axis=1)
     scores += np.isin(periods, USUAL)
     best = [float(periods[i]) for i in np.argsort(-scores)[:PROPOSALS] if scores[i] > 1.5]
-    related = [m for top in best[:1] for m in (*(u for u in USUAL if top % u == 0), 7 * top)]
+    related = [
+        m for top in (*found, *best[:1]) for m in (*(u for u in USUAL if top % u == 0), 7 * top)
+    ]
     return list(dict.fromkeys(best + [float(m) for m in related if m < longest]))
 
 
