@@ -4,9 +4,10 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from typing import Literal, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import OpenBLASController, ThreadpoolController, register
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -14,11 +15,18 @@ Outcome = TypeVar("Outcome")
 MEMORY_FOR_TASKS = 4 * 2**30
 
 
+class _RenamedOpenBlas(OpenBLASController):
+    filename_prefixes = ("scipy_openblas",)  # as newer wheels for Windows name it
+
+
+register(_RenamedOpenBlas)
+
+
 class Workers:
     """Threads suffice, since NumPy releases the interpreter lock, and they share the arrays."""
 
-    def __init__(self, jobs: int = 1) -> None:
-        self.jobs = jobs
+    def __init__(self, jobs: int = 1, on_new_thread: Callable[[], object] | None = None) -> None:
+        self.jobs, self._on_new_thread = jobs, on_new_thread
 
     def map(
         self, task: Callable[[Item], Outcome], items: Iterable[Item], bytes_each: int = 1
@@ -28,7 +36,7 @@ class Workers:
         threads = min(self.jobs, len(queue), MEMORY_FOR_TASKS // bytes_each)
         if threads < 2:
             return [task(item) for item in queue]
-        pool = ThreadPoolExecutor(threads)
+        pool = ThreadPoolExecutor(threads, initializer=self._on_new_thread)
         try:
             return list(pool.map(task, queue))
         finally:
@@ -46,8 +54,9 @@ def core_count(jobs: int | Literal["auto"]) -> int:
 @contextmanager
 def working(jobs: int | Literal["auto"]) -> Iterator[Workers]:
     """BLAS keeps to one thread, because its rounding depends on how many it has."""
-    with threadpool_limits(limits=1, user_api="blas"):
-        yield Workers(core_count(jobs))
+    limit = partial(ThreadpoolController().limit, limits=1, user_api="blas")
+    with limit():
+        yield Workers(core_count(jobs), limit)  # MKL's limit holds for one thread alone
 
 
 def blocks(count: int, size: int) -> list[slice]:

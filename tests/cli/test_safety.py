@@ -5,6 +5,7 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from helpers import blobs
@@ -33,7 +34,7 @@ def test_a_full_disk_leaves_only_whole_files_and_no_report(optimize, monkeypatch
     finished = optimize("example:wine", "--network", "newrb")
     assert (finished.status, finished.out) == (2, "")
     names = {path.name for path in Path().glob("runs/*/*")}
-    assert names == set(["config.yaml", "model.pkl", "predictions.csv"][:files_that_fit])
+    assert names == set(["config.yaml", "model.pkl", "rows.npz"][:files_that_fit])
 
 
 @posix_only
@@ -88,3 +89,10 @@ def test_a_terminal_shows_a_bar_and_a_pipe_does_not(psorbf):
             while True:
                 os.read(screen, 4096)
     os.close(screen)
+
+
+def test_too_many_classes_are_refused_before_training(psorbf):
+    pd.DataFrame({"x": np.sin(range(18_000)), "y": [f"c{n % 6000}" for n in range(18_000)]}).to_csv(
+        "many.csv", index=False
+    )
+    assert "6,000 classes, and the limit is 500" in psorbf("optimize many.csv").err

@@ -37,6 +37,16 @@ def test_a_crash_or_a_bug_costs_only_its_own_run(folder):
     assert [outcomes[index].metrics["test"]["rmse"] for index in (0, 3)] == [expected] * 2
 
 
+def test_a_worker_that_dies_while_starting_costs_only_its_run(folder, monkeypatch):
+    (folder / "sitecustomize.py").write_text(
+        "import os, sys\nif '--multiprocessing-fork' in sys.orig_argv: os._exit(1)"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(folder))
+    settings = load_settings(Path("quick.yaml"), {"data": "values.csv"})
+    larger_than_a_pipe = Task((bytes(2**20), None), settings)
+    assert dict(on_processes([larger_than_a_pipe] * 2, cores=1)) == {0: CRASHED, 1: CRASHED}
+
+
 def test_workers_import_nothing_heavy():
     code = "import sys, psorbf.cli.main, psorbf.study.execution.processes; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()

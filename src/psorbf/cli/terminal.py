@@ -1,31 +1,57 @@
 """Printing. Results go to standard output; notes and progress to standard error."""
 
+import errno
 import json
+import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TextIO
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from psorbf.errors import UserError
 from psorbf.progress import Progress, silent
 
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 UNWRAPPED = 1000
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError  # where rich would exit as if for a bug
+
+
 # Notes and the progress bar share a console, so that a note is printed above the bar.
-STDERR = Console(stderr=True)
+STDERR = _Console(stderr=True)
+
+
+@contextmanager
+def _writing_to(stream: TextIO) -> Iterator[None]:
+    """A reader that has gone, as `head` does, is no fault. Results that cannot be saved are."""
+    try:
+        yield
+        stream.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        # Windows reports a closed pipe as an invalid argument.
+        is_closed = isinstance(error, BrokenPipeError) or error.errno == errno.EINVAL
+        if stream is sys.stdout and not is_closed:
+            raise UserError(f"Cannot write to standard output: {error.strerror}.") from None
 
 
 def print_out(text: str, style: str = "") -> None:
-    Console().print(_literal(text, style), soft_wrap=True)
+    with _writing_to(sys.stdout):
+        _Console().print(_literal(text, style), soft_wrap=True)
 
 
 def print_err(text: str, style: str = "dim") -> None:
-    STDERR.print(_literal(text, style), soft_wrap=True)
+    with _writing_to(sys.stderr):
+        STDERR.print(_literal(text, style), soft_wrap=True)
 
 
 def print_notes(notes: Iterable[str]) -> None:
@@ -35,7 +61,8 @@ def print_notes(notes: Iterable[str]) -> None:
 
 def print_json(content: Any) -> None:
     # ASCII, so that it survives any console's encoding.
-    print(json.dumps(content, indent=2, allow_nan=False))
+    with _writing_to(sys.stdout):
+        print(json.dumps(content, indent=2, allow_nan=False))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], labels: int = 1) -> None:
@@ -46,13 +73,14 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], labels: in
         table.add_column(_literal(name), justify=justify, overflow="fold")
     for row in rows:
         table.add_row(*map(_literal, row))
-    console = Console(width=None if sys.stdout.isatty() else UNWRAPPED)
-    console.print("", table, "")
+    with _writing_to(sys.stdout):
+        _Console(width=None if sys.stdout.isatty() else UNWRAPPED).print("", table, "")
 
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    if not sys.stderr.isatty():
+    # On Windows rich moves the cursor through standard output, so could not wipe the bar.
+    if not sys.stderr.isatty() or (sys.platform == "win32" and not sys.stdout.isatty()):
         yield silent
         return
     from rich import progress as bars

@@ -19,6 +19,7 @@ from psorbf.networks.problem import Problem, zero_floor
 from psorbf.networks.trainer import Trainer
 
 RARE_CLASS_ROWS = 3
+MOST_OUTPUTS = 500
 FOLDS_IN_TIME = 4  # many short ones would score the next few rows, which are the easiest
 
 
@@ -58,6 +59,11 @@ def prepare(
 ) -> Prepared:
     """With `scaled_as`, a position that was found on that problem means the same on this one."""
     rows, class_count = len(train.x), len(train.schema.classes)
+    if (outputs := class_count or train.y.shape[1]) > MOST_OUTPUTS:
+        what, fix = ("classes", ", or set `task: regression`") if class_count else ("targets", "")
+        raise UserError(
+            f"There are {outputs:,} {what}, and the limit is {MOST_OUTPUTS}. Check `target`{fix}."
+        )
     scaling = kind.scaling if settings.scaling == "auto" else settings.scaling
     linear = kind.scaling if scaling == "log" else scaling
     if scaled_as:

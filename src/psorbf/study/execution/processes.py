@@ -36,10 +36,10 @@ def on_processes(tasks: Sequence[Task], cores: int) -> Outcomes:
             worker.start()
         for worker in workers:
             feed(worker)
-        while busy := {worker.pipe: worker for worker in workers if worker.task is not None}:
-            for pipe in wait(list(busy)):
-                finished = busy[pipe].finish()
-                feed(busy[pipe])  # first, so that it works while the caller writes
+        while busy := {worker.waitable: worker for worker in workers if worker.task is not None}:
+            for ended in wait(list(busy)):
+                finished = busy[ended].finish()
+                feed(busy[ended])  # first, so that it works while the caller writes
                 yield finished
     finally:
         for worker in workers:
@@ -51,6 +51,12 @@ class _Worker:
         self.task: int | None = None
         self.pipe: Any = None
         self._process: Any = None
+        self._is_ready = False
+
+    @property
+    def waitable(self) -> Any:
+        """On Windows the pipe stays open if the process dies before it has taken its end."""
+        return self.pipe if self._is_ready else self._process.sentinel
 
     def start(self) -> None:
         # Forking is unsafe beside the progress bar's thread, and Windows does not have it.
@@ -59,24 +65,27 @@ class _Worker:
         process = context.Process(target=_serve, args=(theirs,), daemon=True)
         with theirs, _ignoring_ctrl_c(), _hiding_the_script():
             process.start()
-            self._process = process
+            self._process, self._is_ready = process, False
 
     def begin(self, index: int, task: Task, threads: int) -> None:
         if self._process is None:
             self.start()
         self.task = index
         settings = task.settings.model_copy(update={"jobs": threads})
-        with suppress(OSError):  # `finish` reports a dead process
-            self.pipe.send((task.datasets, settings, task.rival))
+        with suppress(EOFError, OSError):  # `finish` reports a dead process
+            if not self._is_ready and self.pipe in wait([self.pipe, self._process.sentinel]):
+                self._is_ready = self.pipe.recv()
+            if self._is_ready:
+                self.pipe.send((task.datasets, settings, task.rival))
 
     def finish(self) -> tuple[int, Outcome]:
         index, self.task = self.task, None
         assert index is not None
-        try:
-            return index, self.pipe.recv()
-        except (EOFError, OSError):
-            self.stop()
-            return index, CRASHED
+        with suppress(EOFError, OSError):
+            if self._is_ready:
+                return index, self.pipe.recv()
+        self.stop()
+        return index, CRASHED
 
     def stop(self) -> None:
         if self._process is not None:
@@ -113,6 +122,7 @@ def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Windows does not pass it down
     threading.Thread(target=_die_with_parent, daemon=True).start()
     with suppress(EOFError, OSError):
+        pipe.send(True)
         while True:
             pipe.send(perform(*pipe.recv()))
 
