@@ -44,7 +44,7 @@ def confusion(run: Record) -> Chart:
     matrices = [np.array(split.metrics["confusion_matrix"]) for split in splits]
 
     def draw(page: Page) -> None:
-        names = page.names(classes, "class", share=0.3 if len(classes) < 8 else 0.22)
+        names = page.names(classes, "class", share=0.22)
         margin = 3 + page.widest([*names[:MOST_LINES], phrase("confusion_matrix.precision")])
         least = margin + 3.8 * (len(names) + 1)
         lines = min(len(names), MOST_LINES) * 1.1

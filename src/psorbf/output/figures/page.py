@@ -20,7 +20,7 @@ from matplotlib.textpath import text_to_path
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from psorbf.config.settings import Plots
-from psorbf.output.figures.chart import Entry, labelled, number
+from psorbf.output.figures.chart import Entry, Look, labelled, number
 from psorbf.output.figures.fonts import Fonts
 from psorbf.phrases import phrase
 
@@ -28,7 +28,8 @@ LAYOUT_DPI = 150  # whatever is saved, since measuring text takes a whole image'
 LINE = 1.25  # from one line of text to the next
 MARGINS = 5.0  # a panel's ticks, label and title, across or down
 LOWEST_PANEL, HIGHEST_PANEL = 7.0, 24.0
-LONGEST_NAME = 18.0
+LONGEST_NAME, LONGEST_AT_A_TICK = 26.0, 16.0
+FEW_NAMES = 12  # these may take two lines each
 LEGEND_KEY = 3.9  # its handle, and the gaps around it
 MOST_NAMED_TICKS = 60
 # A line may break after a space, a hyphen or a Chinese character, and within a very long word.
@@ -114,8 +115,10 @@ class Page:
     def names(
         self, texts: Iterable[str], kind: str, numbers: Iterable[int] = (), share: float = 0.36
     ) -> list[str]:
-        """Distinct, and within `share` of the width. `kind` is a phrase in `numbered`."""
-        texts, room = list(texts), min(LONGEST_NAME, share * self.width)
+        """Distinct; if many, within `share` of the width. `kind` is a phrase in `numbered`."""
+        texts, room = list(texts), min(LONGEST_AT_A_TICK, share * self.width)
+        if len(texts) <= FEW_NAMES:
+            room = LONGEST_NAME
         numbers = list(numbers) or range(1, len(texts) + 1)
         labels = [
             self.name(text, phrase(f"numbered.{kind}", name=n), room)
@@ -130,22 +133,30 @@ class Page:
     def name_ticks(self, axis: Axis, names: Sequence[str]) -> None:
         """Name the places 0, 1, 2..., folded or slanted where they must be."""
         step = math.ceil(len(names) / MOST_NAMED_TICKS)
-        axis.set_ticks(range(0, len(names), step), names[::step])
+        places, labels = range(0, len(names), step), names[::step]
+        share = self._rows / len(self._panels)  # of any growth, among the panels abreast
         if axis is axis.axes.yaxis:
+            axis.set_ticks(places, labels := self._folded(labels))
+            if (lines := _most_lines(labels)) > 1:
+                self._grow(max(len(labels) * (LINE * lines + 0.5) - self.panel_height, 0) * share)
             return
-        share = self._rows / len(self._panels)  # of the growth, with the panels abreast
-        beside = self.widest(label.get_text() for label in axis.axes.get_yticklabels())
-        spacing = (self.panel_width - beside - MARGINS) / (len(names) + 0.5)
-        folded = [self.wrapped(name, spacing) for name in names[::step]]
-        if spacing > 4 and self.widest(folded) <= spacing:
-            axis.set_ticklabels(folded)
-            self._grow(LINE * max(name.count("\n") for name in folded) * share)
-        elif (longest := self.widest(names[::step])) > max(spacing, 1.5):
-            is_upright = spacing < 2.5
-            for label in axis.get_ticklabels():
-                label.set(rotation=90 if is_upright else 45, rotation_mode="anchor", ha="right")
-                label.set(va="center" if is_upright else "top")
-            self._grow(longest * (1 if is_upright else 0.7) * share)
+        beside = self._widest(label.get_text() for label in axis.axes.get_yticklabels())
+        spacing = max((self.panel_width - beside - MARGINS) / (len(names) + 0.5), 1.5)
+        folded = [self.wrapped(label, spacing) for label in labels] if spacing > 4 else labels
+        if self._widest(folded) <= spacing:
+            axis.set_ticks(places, folded)
+            self._grow(LINE * (_most_lines(folded) - 1) * share)
+        else:
+            labels = [self.name(label, "", LONGEST_AT_A_TICK) for label in labels]
+            slant: Look = {"rotation": 45, "va": "top"}
+            if spacing < 2.5:
+                slant = {"rotation": 90, "va": "center"}
+            axis.set_ticks(places, labels, rotation_mode="anchor", ha="right", **slant)
+            self._grow(self._widest(labels) * math.sin(math.radians(slant["rotation"])) * share)
+
+    def _folded(self, names: Sequence[str]) -> list[str]:
+        room = min(0.35 * self.width, 14) if len(names) <= FEW_NAMES + 1 else math.inf
+        return [self.wrapped(name, room) for name in names]
 
     def whole_ticks(self, axis: Axis) -> None:
         axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5], min_n_ticks=1))
@@ -181,7 +192,11 @@ class Page:
             for line in text.split("\n")
         )
 
-    def widest(self, texts: Iterable[str]) -> float:
+    def widest(self, names: Iterable[str]) -> float:
+        """The room that these names take down a y axis."""
+        return self._widest(self._folded(list(names)))
+
+    def _widest(self, texts: Iterable[str]) -> float:
         return max(map(self.measure, set(texts)), default=0)
 
     def lay_out(self) -> None:
@@ -190,28 +205,26 @@ class Page:
             text.set_fontfamily(self.fonts.families)
         engine: Any = self.figure.get_layout_engine()
         self.figure.set_layout_engine(None)  # or saving would do it all again, for each format
-        for _ in range(4):
+        for _ in range(5):
             engine.execute(self.figure)
             all_axes = self.figure.axes
             axes_changed = [self._uncrowd(axis) for a in all_axes for axis in (a.xaxis, a.yaxis)]
-            new_lines = [self._wrap_labels(axes) for axes in all_axes]
-            if not any(axes_changed + new_lines):
+            growth = max(self._wrap_labels(axes) for axes in all_axes)
+            if not any(axes_changed) and not growth:
                 return
-            self._grow(LINE * max(new_lines) * self._rows)
+            self._grow(growth * self._rows)
 
-    def _wrap_labels(self, axes: Axes) -> int:
-        """Returns the lines that this adds."""
+    def _wrap_labels(self, axes: Axes) -> float:
+        """Returns how much higher the panel must be for them."""
         width, height = np.divide(axes.bbox.size, self._em_pixels)
-        added = 0
-        for label, room in (
-            (axes.title, width + 0.5),
-            (axes.xaxis.label, width + 0.5),
-            (axes.yaxis.label, height + 0.5),
-        ):
+        # A y label gets the height to fit in about two lines, or it would squeeze the panel.
+        growth = max(np.ceil(0.55 * self.measure(axes.get_ylabel()) - height), 0)
+        rooms = {axes.title: width, axes.xaxis.label: width, axes.yaxis.label: height + growth}
+        for label, room in rooms.items():
             before = label.get_text()
-            label.set_text(self.wrapped(before, room))
-            added += label.get_text().count("\n") - before.count("\n")
-        return added
+            label.set_text(self.wrapped(before, room + 0.5))
+            growth += LINE * (label.get_text().count("\n") - before.count("\n"))
+        return growth
 
     def wrapped(self, text: str, room: float) -> str:
         if len(text) <= room or self.measure(text) <= room:
@@ -235,7 +248,9 @@ class Page:
         places, texts = np.array(list(shown)), [label.get_text() for label in shown.values()]
         is_x, slant = axis is axis.axes.xaxis, shown[places[0]].get_rotation()
         pixels = axis.axes.transData.transform(np.column_stack([places, places]))[:, 1 - is_x]
-        need = 1.7 if slant == 45 else self.widest(texts) + 0.4 if is_x and not slant else 1.15
+        need = 1.7 if slant == 45 else 1.15 * _most_lines(texts)
+        if is_x and not slant:
+            need = self._widest(texts) + 0.4
         step = math.ceil(need * self._em_pixels / np.abs(np.diff(pixels)).min())
         if power := axis.get_major_formatter().get_offset():
             label, below, subject = axis.get_label_text().partition("\n(")
@@ -251,3 +266,7 @@ class Page:
 
     def _grow(self, ems: float) -> None:
         self.figure.set_figheight(self.figure.get_figheight() + ems * self.plots.points / 72)
+
+
+def _most_lines(texts: Iterable[str]) -> int:
+    return 1 + max((text.count("\n") for text in texts), default=0)
