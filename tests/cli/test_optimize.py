@@ -25,7 +25,7 @@ def test_init_then_optimize_fills_the_run_folder(psorbf):
     assert {path.name for path in folder.iterdir()} == {
         *("report.json", "config.yaml", "model.pkl", "predictions.csv", "scan.png"),
         *("convergence.png", "confusion_matrix.png", "predictions.png", "roc.png", "relevance.png"),
-        *("results.xlsx", "rows.npz"),
+        *("results.xlsx", "rows.npz", "description.txt"),
     }
     assert json.loads((folder / "report.json").read_text("utf-8")) == report
     for section, keys in REPORT_KEYS.items():

@@ -9,8 +9,9 @@ from psorbf.config.settings import Plots
 from psorbf.config.sources import as_yaml, with_overrides
 from psorbf.experiment.forecast import ForecastResult
 from psorbf.experiment.run import Result, Survey
+from psorbf.output.description import DESCRIPTION_NAME, description
 from psorbf.output.figures.run import run_charts
-from psorbf.output.figures.writing import check_fonts, write_charts
+from psorbf.output.figures.writing import check_fonts, survived, write_charts
 from psorbf.output.files import write_bytes, write_json
 from psorbf.output.forecasts import FORECAST_NAME
 from psorbf.output.model_file import MODEL_NAME, save_model
@@ -18,6 +19,7 @@ from psorbf.output.predictions import run_predictions
 from psorbf.output.record import PREDICTIONS_NAME, SCORED_MODEL_NAME, Record, rows_of, save_rows
 from psorbf.output.report import REPORT_NAME, Report, build_report
 from psorbf.output.tables import write_table
+from psorbf.phrases import speaking
 from psorbf.progress import Progress, silent
 
 
@@ -58,4 +60,8 @@ def redraw_run(run: Record, folder: Path, changes: Mapping[str, Any]) -> list[st
 
 
 def _present(run: Record, folder: Path, plots: Plots) -> list[str]:
-    return write_charts(run_charts(run), folder, plots)
+    notes = write_charts(run_charts(run), folder, plots)
+    if run.report["metrics"]:
+        with speaking(plots.language), survived(DESCRIPTION_NAME, notes):
+            write_bytes(folder / DESCRIPTION_NAME, description(run.report).encode())
+    return notes
