@@ -1,5 +1,6 @@
-"""Time `load_data` beside the bare pandas call on clean files: python benchmarks/loading.py"""
+"""Time `load_data` beside the bare library call: python benchmarks/loading.py [SCALE] [NAME...]"""
 
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -8,29 +9,45 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from scipy.io import loadmat, savemat
 
 from psorbf.config.settings import DataSettings
 from psorbf.data.load import load_data
 from psorbf.output.tables import write_table
 
-CASES = [  # file, rows, columns, decimals, whether the target is text
-    ("full_precision.csv", 200_000, 20, 17, False),
-    ("four_decimals.csv", 200_000, 20, 4, False),
-    ("text_labels.csv", 200_000, 20, 4, True),
-    ("workbook.xlsx", 20_000, 30, 4, False),
-]
+CASES = {  # rows and columns
+    "full_precision.csv": (200_000, 20),
+    "four_decimals.csv": (200_000, 20),
+    "text_labels.csv": (200_000, 20),
+    "timestamps.csv": (200_000, 20),
+    "text_ids.csv": (200_000, 20),
+    "workbook.xlsx": (20_000, 30),
+    "version_7.mat": (200_000, 20),
+    "version_6.mat": (200_000, 20),
+}
+READERS = {".csv": pd.read_csv, ".xlsx": partial(pd.read_excel, engine="calamine"), ".mat": loadmat}
 
 
-def write_case(path: Path, rows: int, columns: int, decimals: int, text: bool) -> None:
-    values = np.random.default_rng(0).normal(size=(columns, rows)).round(decimals)
-    target = np.where(values[-1] > 0, "yes", "no") if text else values[-1]
-    write_table(path, [*((f"x{n}", x) for n, x in enumerate(values[:-1], 1)), ("target", target)])
+def write_case(path: Path, rows: int, columns: int) -> None:
+    values = np.random.default_rng(0).normal(size=(columns, rows))
+    values = values if path.stem == "full_precision" else values.round(4)
+    if path.suffix == ".mat":
+        savemat(path, {"X": values[:-1].T, "y": values[-1:].T}, do_compression="7" in path.stem)
+        return
+    table = {f"x{n}": x for n, x in enumerate(values, 1)}
+    if path.stem == "text_labels":
+        table[f"x{columns}"] = np.where(values[-1] > 0, "yes", "no")
+    elif path.stem == "timestamps":
+        table["x1"] = (np.datetime64("2020-01-01T00:00") + np.arange(rows)).astype(str)
+    elif path.stem == "text_ids":
+        table["x1"] = np.char.add("S", np.arange(rows).astype(str))
+    write_table(path, list(table.items()))
 
 
-def best_seconds(*calls: Callable[[], object]) -> list[float]:
+def best_seconds(*calls: Callable[[], object], rounds: int) -> list[float]:
     """The calls take turns, so that a busy machine slows them alike."""
     best = [np.inf] * len(calls)
-    for _ in range(15):
+    for _ in range(rounds):
         for index, call in enumerate(calls):
             start = time.perf_counter()
             call()
@@ -38,19 +55,19 @@ def best_seconds(*calls: Callable[[], object]) -> list[float]:
     return best
 
 
-def main() -> None:
-    print(f"{'file':20} {'pandas':>8} {'psorbf':>8} {'ratio':>6}")
+def main(scale: str = "1", *names: str) -> None:
+    print(f"{'file':20} {'library':>8} {'psorbf':>8} {'ratio':>6}")
     with TemporaryDirectory() as folder:
-        for name, *shape in CASES:
-            path = Path(folder, name)
-            write_case(path, *shape)
-            read = (
-                pd.read_csv if path.suffix == ".csv" else partial(pd.read_excel, engine="calamine")
+        for name in names or CASES:
+            path, (rows, columns) = Path(folder, name), CASES[name]
+            write_case(path, int(scale) * rows, columns)
+            bare, ours = best_seconds(
+                partial(READERS[path.suffix], path),
+                partial(load_data, DataSettings(data=str(path))),
+                rounds=max(2, 5 // int(scale)),
             )
-            settings = DataSettings(data=str(path))
-            bare, ours = best_seconds(partial(read, path), partial(load_data, settings))
-            print(f"{name:20} {bare:7.2f}s {ours:7.2f}s {ours / bare:6.2f}")
+            print(f"{name:20} {bare:7.3f}s {ours:7.3f}s {ours / bare:6.2f}")
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

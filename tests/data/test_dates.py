@@ -95,8 +95,10 @@ def test_dropped_columns_are_aside_and_are_cut_with_the_rows(load):
     assert (q != p, np.isnan([q, gap, p]).tolist()) == (True, [False, True, False])
 
 
-def test_a_long_file_gives_the_same_timestamps(load, monkeypatch):
+def test_a_long_file_gives_the_same_timestamps_and_ids(load, monkeypatch):
     moments = [HOURS[0] + timedelta(minutes=7 * n) for n in range(300)]
     monkeypatch.setattr(delimited, "LONG_TEXT", 4000)
-    rows = [[str(moment), n % 7 + 0.5, n % 11 + 0.5] for n, moment in enumerate(moments)]
-    np.testing.assert_allclose(load(rows).aside[0].values, since_1970(moments), rtol=1e-14)
+    rows = [[str(when), f"S{n}", n % 7 + 0.5, n % 11 + 0.5] for n, when in enumerate(moments)]
+    times, names = load(rows).aside
+    np.testing.assert_allclose(times.values, since_1970(moments), rtol=1e-14)
+    assert (names.reason, len(set(names.values))) == ("id", 300)

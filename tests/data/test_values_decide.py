@@ -78,6 +78,8 @@ def table_of(save):
         ("Reynolds number", 250 * RISING, ["laminar"] * 30 + ["turbulent"] * 30, True),
         ("Cycle number", COUNTER, 2 - COUNTER / 100 + Y / 200, True),
         ("cycle", COUNTER, np.exp(-COUNTER / 50), True),
+        ("cycle", COUNTER, np.sort(Y)[::-1], True),
+        ("place", COUNTER, [*np.sort(Y)[1:], 0], False),
         ("batch number", COUNTER, Y, False),
         ("batch number", COUNTER, np.sort(Y), False),
         ("id", COUNTER, 2 - COUNTER / 100, False),
@@ -99,7 +101,7 @@ def test_ids_are_told_from_quantities(load, name, values, target, kept):
         ("Note", Y),
         ("note", np.resize(list("ABC"), N)),
         ("cycle number", 1234 * RISING),
-        ("refractive index", Y),
+        ("index", 7 * RISING),
         ("fertiliser", np.resize(["10-26-26", "17-17-17", "10-10-10"], N)),
     ],
 )
@@ -141,6 +143,7 @@ def test_codes_are_gaps_in_features_and_targets(load, code):
         with_cells(A, 5000),
         with_cells((100 * A).round(), 999),
         np.resize([-1, 0, 1], N),
+        np.resize([199, 299, 399, 999], N),
         with_cells((A - 5).round(), -9),
     ],
 )

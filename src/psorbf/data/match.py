@@ -39,6 +39,7 @@ class Matched:
     columns: tuple[int, ...]  # those of the table that the model takes as numbers
 
 
+@np.errstate(over="ignore", invalid="ignore")  # a cell may hold 1e308
 def match_table(table: Table, schema: Schema, *, target: bool | None = None) -> Matched:
     """`target` says whether the table is meant to have the target, where that is known."""
     notes = list(table.notes)

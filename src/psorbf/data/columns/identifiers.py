@@ -21,6 +21,7 @@ _ROW_NAME = re.compile(
 )
 # These end the names of quantities too: Reynolds number, refractive index.
 _NUMBER_NAME = re.compile(r".*[ _.-](no|nr|num|number|index|idx)\.?", re.IGNORECASE)
+_AGE_NAME = re.compile(r"cycle|time|hour|day|week|step|循环|周期|次数|时间|天数", re.IGNORECASE)
 _YEARS = (1800, 2200)
 _FEW_INPUTS = 3
 _FEW_GROUPS = 12
@@ -37,7 +38,7 @@ def is_identifier(table: Table, column: int, target: Floats, *, inputs: int, cla
     rising, low = bool(np.all(np.diff(numbers) > 0)), numbers.min()
     is_named, is_dense = table.is_named(column), _is_dense(numbers)
     if _NUMBER_NAME.fullmatch(table.names[column]) and (is_dense or _mostly_counts(numbers)):
-        return classes or not _moves_along(table.columns[column].numbers, target)
+        return classes or not _moves_along(table, column, target)
     if classes and rising and not _YEARS[0] <= low <= _YEARS[1]:
         if column == 0 and is_dense and (low >= 100 or not is_named):
             return True
@@ -53,7 +54,7 @@ def is_identifier(table: Table, column: int, target: Floats, *, inputs: int, cla
     if classes or not is_named:
         return True
     # Time or x among a few inputs of a curve is an input, though it counts 1, 2, 3.
-    return inputs > _FEW_INPUTS and not _moves_along(table.columns[column].numbers, target)
+    return inputs > _FEW_INPUTS and not _moves_along(table, column, target)
 
 
 def is_named_identifier(table: Table, column: int) -> bool:
@@ -72,14 +73,26 @@ def is_named_identifier(table: Table, column: int) -> bool:
     return numbers_groups or _distinct_share(numbers) > 0.8
 
 
-def _moves_along(counter: Floats, target: Floats) -> bool:
+def is_plain_identifier(table: Table, column: int) -> bool:
+    """Even as the last column, where an "index" that rises is a sorted measurement."""
+    name = table.names[column]
+    if _ID_NAME.fullmatch(name):
+        return is_named_identifier(table, column)
+    is_named = _ROW_NAME.fullmatch(name) or _NUMBER_NAME.fullmatch(name)
+    numbers = _whole_numbers(table, column) if is_named else None
+    return numbers is not None and (_is_dense(numbers) or _mostly_counts(numbers))
+
+
+def _moves_along(table: Table, column: int, target: Floats) -> bool:
     """Whether the target follows a trend or a smooth curve, and was not merely sorted."""
-    known = np.isfinite(counter + target)
+    counter = table.columns[column].numbers
+    known = np.isfinite(counter) & np.isfinite(target)
     y = target[known][np.argsort(counter[known])]
     steps = np.diff(y)
     if len(y) < 8 or not steps.any():
         return False
-    if np.all(steps >= 0) or np.all(steps <= 0):  # the steps of a sorted sample are irregular
+    is_sorted = min(np.mean(steps > 0), np.mean(steps < 0)) < 0.05
+    if is_sorted and not _AGE_NAME.search(table.names[column]):  # a sample's steps are irregular
         return bool(np.mean(np.abs(np.diff(steps))) < 0.5 * np.mean(np.abs(steps)))
     place = np.linspace(-1, 1, len(y))
     trend = 1 - np.var(y - np.polyval(np.polyfit(place, y, 3), place)) / np.var(y)
@@ -104,7 +117,7 @@ def _are_record_numbers(numbers: Floats) -> bool:
 
 
 def counts_rows(numbers: Floats) -> bool:
-    return len(numbers) >= 5 and bool(np.all(np.diff(numbers) == 1))
+    return len(numbers) >= 5 and np.array_equal(numbers[1:], numbers[:-1] + 1)
 
 
 def _mostly_counts(numbers: Floats) -> bool:
@@ -126,4 +139,4 @@ def _whole_numbers(table: Table, column: int) -> Floats | None:
 
 
 def _distinct_share(numbers: Floats) -> float:
-    return (1 + np.count_nonzero(np.diff(np.sort(numbers)))) / len(numbers)
+    return len(np.unique(numbers, equal_nan=False)) / len(numbers)

@@ -96,7 +96,10 @@ def _codes_at_end(numbers: Floats, sign: int, only_sure: bool) -> list[float]:
         if abs(value) >= _HUGE:
             is_apart = 0 < 1e9 * np.abs(rest).max() < abs(value)
         elif _is_sure(value) or (recurs and _SHORT.fullmatch(_spelt(value))):
-            is_apart = (span > 0 or value < 0) and _is_foreign(value, np.sort(sign * rest))
+            is_price = value > 0 and np.mean([_spelt(-v)[-1] == "9" for v in rest[:20]]) > 0.5
+            is_apart = (value < 0 or (span > 0 and not is_price)) and _is_foreign(
+                value, np.sort(sign * rest)
+            )
         elif value < 0 and value % 1 == 0 and not only_sure:
             in_family = size > 1 and abs(values[size - 1] / values[size - 2] - 1) < 0.02
             if counts[size - 1] < 3 and not (in_family and counts[size - 2] >= 3):

@@ -10,7 +10,7 @@ import numpy as np
 from psorbf.config.settings import DataSettings
 from psorbf.data.columns.classes import one_hot_ending
 from psorbf.data.columns.coding import aside_of, count_levels, feature_of, holds_text, is_gap
-from psorbf.data.columns.identifiers import is_identifier, is_named_identifier
+from psorbf.data.columns.identifiers import is_identifier, is_plain_identifier
 from psorbf.data.columns.notation import notation_of
 from psorbf.data.dataset import Feature, Reason
 from psorbf.data.dates import ORDERS
@@ -91,7 +91,7 @@ def _may_be_target(table: Table, column: int) -> bool:
         or is_gap(cells, GAPS_IN_CATEGORIES).all()
         or _are_remarks(table, column)
         or _is_split(table, column)
-        or is_named_identifier(table, column)
+        or is_plain_identifier(table, column)
     )
 
 
@@ -121,7 +121,7 @@ def _are_remarks(table: Table, column: int) -> bool:
     if cells.count(NUMBER) >= counts.sum():
         return 5 * cells.count(NUMBER) < len(cells)
     varied = 2 * np.count_nonzero(counts) > counts.sum()
-    return bool(2 * counts.sum() < len(cells) or varied or counts.max() > 0.8 * counts.sum())
+    return bool(counts.sum() < 0.75 * len(cells) or varied or counts.max() > 0.8 * counts.sum())
 
 
 def _is_split(table: Table, column: int) -> bool:

@@ -42,6 +42,7 @@ from psorbf.errors import UserError
 _OTHER_TARGET = ", or set `target` to another column"
 
 
+@np.errstate(over="ignore", invalid="ignore")  # a cell may hold 1e308
 def training_set(table: Table, settings: DataSettings) -> Dataset:
     if len(table.names) == 1:
         raise UserError(

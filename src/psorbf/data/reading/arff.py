@@ -1,11 +1,13 @@
 """Weka's ARFF files, dense or sparse, to tables."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from psorbf.data.table import MOST_VALUES, Table, columns_of, counted
+from psorbf.data.cells import Cells
+from psorbf.data.table import MOST_VALUES, Table, counted
 from psorbf.errors import UserError
 
 _START = re.compile(r"(?:\s*%[^\r\n]*[\r\n])*\s*@(?:relation|attribute)\s", re.IGNORECASE)
@@ -16,6 +18,7 @@ _ATTRIBUTE = re.compile(
     re.IGNORECASE,
 )
 _FIELD = re.compile(rf"(?:{_QUOTED}|[^,\t%])+|%.*")
+_NOT_PLAIN = re.compile(r"[\s'\"%<]|,,|,$")
 
 
 def is_arff(text: str) -> bool:
@@ -51,9 +54,18 @@ def read_arff(text: str, source: str) -> Table:
             at = next(at for at, row in enumerate(rows) if row[column] in strange)
             problem = f"'{rows[at][column][:60]}' is no value of '{names[column]}'"
             raise _fault(source, body[at][0], problem)
-    table = Table.of(source, columns_of(rows), names)
+    by_column = enumerate(zip(*rows, strict=True))
+    columns = [Cells.of(each) if at in nominal else _cells(each) for at, each in by_column]
+    table = Table.of(source, columns, names)
     table = table.with_note(f"{source}: {counted(len(rows), 'row')} of {len(names)} attributes.")
     return replace(table, file_rows=np.array([n for n, _ in body]), categorical=tuple(nominal))
+
+
+def _cells(words: Sequence[str]) -> Cells:
+    try:
+        return Cells.of_numbers(np.array([float("nan" if word == "?" else word) for word in words]))
+    except ValueError:
+        return Cells.of(words)
 
 
 def _row(line: str, zeros: list[str], source: str, number: int) -> list[str]:
@@ -65,8 +77,10 @@ def _row(line: str, zeros: list[str], source: str, number: int) -> list[str]:
                 raise _fault(source, number, f"'{field[:60]}' is no attribute's number and value")
             row[int(index)] = _unquoted(value.strip())
         return row
-    fields = _fields(line)
-    row = list(map(_unquoted, fields if len(fields) > 1 else line.split()))
+    row = line.split(",")
+    if len(row) != len(zeros) or _NOT_PLAIN.search(line):
+        fields = _fields(line)
+        row = list(map(_unquoted, fields if len(fields) > 1 else line.split()))
     if len(row) != len(zeros) or line[0] == "{":
         raise _fault(source, number, f"{counted(len(row), 'value')} for {len(zeros)} attributes")
     return row

@@ -1,7 +1,7 @@
 """The table of a file: opening it, and choosing among its sheets."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from hashlib import file_digest, sha256
@@ -38,7 +38,7 @@ _Reader = Callable[[Path], Table]
 def read_file(source: str, settings: DataSettings, schema: Schema | None) -> Table:
     def table(path: Path) -> Table:
         if is_mat(path):
-            return _read_mat(path, source, settings, schema)
+            return _noting_idle(_read_mat(path, source, settings, schema), settings)
         if settings.variables != "auto":
             raise UserError(f"{source} is no .mat file, so it has no `variables`. Leave it out.")
         if is_workbook(path):
@@ -79,8 +79,20 @@ def _read_text(path: Path, source: str, settings: DataSettings, schema: Schema |
     if not encodings and schema and schema.form.encoding:
         encodings = ["utf-8", schema.form.encoding]
     found = read_text(path, source, encodings)
-    table = found if isinstance(found, Table) else _best_table([found], source, settings, schema)
+    if isinstance(found, Table):
+        table = _noting_idle(found, settings, ("sheet", "header", "decimal", "transpose"))
+    else:
+        table = _best_table([found], source, settings, schema)
     return replace(table, form=replace(table.form, encoding=settings.encoding))
+
+
+def _noting_idle(
+    table: Table, settings: DataSettings, keys: Sequence[str] = ("sheet", "header", "decimal")
+) -> Table:
+    for key in keys:
+        if getattr(settings, key) not in (None, "auto"):
+            table = table.with_note(f"`{key}` has no effect on {table.source}.")
+    return table
 
 
 def _test_sheet_first(
@@ -198,6 +210,11 @@ def _read_mat(
     else:
         table = table_of(choice, source, transpose, schema)
     tests = () if schema else counterpart(choice, variables)
+    if tests and settings.test is None and settings.test_variables == "auto":
+        table = table.with_note(
+            f"The test samples are {' and '.join(each.name for each in tests)}, whatever "
+            "`test_size` says; `test_variables: []` overrules this."
+        )
     return replace(
         table, sha256="".join(digests), test_variables=tuple(each.name for each in tests)
     )

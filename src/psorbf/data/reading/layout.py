@@ -18,6 +18,7 @@ from psorbf.errors import UserError
 _FEW_ROWS = 5
 
 
+@np.errstate(over="ignore", invalid="ignore")  # a cell may hold 1e308
 def find_table(
     grid: Grid, source: str, settings: DataSettings, schema: Schema | None
 ) -> Table | None:

@@ -16,6 +16,7 @@ from psorbf.data.table import SPACES
 from psorbf.data.words import DATE, MARKER, NUMBER, TEXT, DecimalMark, is_bare_number, is_respelt
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d{1,3})?)?)?")
+_IDS = re.compile(r"(?:(?:[A-PR-Za-pr-z]|[Ii][Dd]|[Ss]ample)[-_]?\d++\0)++")
 
 
 def read_rest(
@@ -78,15 +79,19 @@ def _cells(series: Any) -> Cells:
         return Cells.of_numbers(series.to_numpy(np.float64))
     codes, distinct = series.factorize(use_na_sentinel=False)
     words = distinct.tolist()
-    return (_timestamps(words) or Cells.of(words)).take(codes)
+    return (_in_bulk(words) or Cells.of(words)).take(codes)
 
 
-def _timestamps(words: list[Any]) -> Cells | None:
-    """If all are written 2024-12-31 23:59, NumPy reads them twenty times as fast as we do."""
+def _in_bulk(words: list[Any]) -> Cells | None:
+    """A column with a word for each row, if all are timestamps or all are IDs such as S17."""
+    count = len(words)
     try:
-        if not words or not _ISO.fullmatch(words[0]) or len(set(map(len, words))) > 1:
+        if count and _ISO.fullmatch(words[0]) and len(set(map(len, words))) == 1:
+            kind, numbers = DATE, np.array(words, "datetime64[ms]").astype(np.int64) / 86_400_000
+        elif _IDS.fullmatch("\0".join(words) + "\0"):
+            kind, numbers = TEXT, np.full(count, np.nan)
+        else:
             return None
-        days = np.array(words, "datetime64[ms]").astype(np.int64) / 86_400_000
     except (TypeError, ValueError):
         return None
-    return Cells(np.full(len(days), DATE, np.uint8), days, np.arange(len(days)) + 1, ["", *words])
+    return Cells(np.full(count, kind, np.uint8), numbers, np.arange(count) + 1, ["", *words])

@@ -7,10 +7,11 @@ import warnings
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from io import BytesIO
+from io import SEEK_END, BytesIO
+from itertools import islice
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +22,8 @@ from psorbf.errors import UserError
 _HEADER = 128
 _MATRIX, _COMPRESSED = 14, 15
 _NUMBERS = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}  # the other types of element
-_CELL, _STRUCT, _OBJECT, _CHAR, _SPARSE, _FUNCTION, _OPAQUE = 1, 2, 3, 4, 5, 16, 17
+_CELL, _STRUCT, _OBJECT, _SPARSE, _FUNCTION, _OPAQUE = 1, 2, 3, 5, 16, 17
+_COMPLEX = 0x800
 _DATA_OBJECTS = ("table", "timetable", "string", "categorical")
 _MANY_PARTS = 50  # a longer cell or struct array is a list of samples
 
@@ -94,63 +96,100 @@ def _load(path: Path, budget: _Budget) -> dict[str, Any]:
     if b"\0" in header[:4]:
         budget.spend(sum(abs(prod(map(int, shape))) for _, shape, _ in whosmat(path)))
         return loadmat(path)
-    order = {b"IM": "<", b"MI": ">"}[header[126:]]
-    content = {}
-    for element in _unpacked(memoryview(path.read_bytes())[_HEADER:], order, budget):
-        for name, value in loadmat(BytesIO(header + element)).items():
-            is_object = type(value).__name__ == "MatlabOpaque" and name == "None"
-            content[value[0][0].decode() if is_object else name] = value
-    return content
+    if not (order := {b"IM": "<", b"MI": ">"}.get(header[126:])):
+        raise ValueError("it lacks MATLAB's header; in Octave, use save -v7")
+    content: dict[str, Any] = {}
+    with path.open("rb") as stream:
+        for start, size, head in list(_variables(stream, order, _Budget(budget.source))):
+            if name := _plain_matrix(head, order, budget):
+                content[name] = None  # read below, with no copy in between
+                continue
+            stream.seek(start)
+            element = _checked(stream.read(size), head, order, budget)
+            for name, value in loadmat(BytesIO(header + element)).items():
+                is_object = name == "None" and type(value).__name__ == "MatlabOpaque"
+                content[value[0][0].decode() if is_object else name] = value
+    plain = [name for name, value in content.items() if value is None]
+    return content | (loadmat(path, variable_names=plain) if plain else {})
 
 
-def _unpacked(data: memoryview, order: str, budget: _Budget) -> Iterator[bytes | memoryview]:
-    """Each variable of a version 5 file, checked, since SciPy trusts what a file declares."""
-    packed, declared = [], _Budget(budget.source)
-    while len(data):
-        kind, size = struct.unpack_from(order + "II", data)
-        element, data = data[: 8 + size], data[8 + size :]
-        if len(element) < 8 + size or kind not in (_MATRIX, _COMPRESSED):
+def _variables(stream: BinaryIO, order: str, declared: _Budget) -> Iterator[tuple[int, int, bytes]]:
+    """Of a version 5 file: where each starts, its size there, and its first bytes, unpacked."""
+    start, end = _HEADER, stream.seek(0, SEEK_END)
+    while start < end:
+        stream.seek(start)
+        head = stream.read(4096)
+        kind, size = struct.unpack_from(order + "II", head)
+        if start + 8 + size > end or kind not in (_MATRIX, _COMPRESSED):
             raise ValueError("a variable is incomplete")
-        head = zlib.decompressobj().decompress(element[8:4096], 48) if kind != _MATRIX else element
-        size, mclass, rows, columns = struct.unpack_from(order + "4xI8xI12xii", head)
-        declared.spend(abs(rows * columns) * (mclass & 0xFF != _OPAQUE), size)
-        packed.append((kind, size, element))
-    for kind, size, element in packed:
-        whole: bytes | memoryview = element
-        if kind == _COMPRESSED:
-            stream = zlib.decompressobj()
-            whole = stream.decompress(element[8:], size + 16)
-            if not stream.eof:
-                raise ValueError("a variable is not as long as it says")
-        _check_matrix(memoryview(whole)[8 : 8 + size], order, budget)
-        yield whole
+        head = head if kind == _MATRIX else zlib.decompressobj().decompress(head[8:], 256)
+        unpacked, flags, rows, columns = struct.unpack_from(order + "4xI8xI12xii", head)
+        declared.spend(abs(rows * columns) * (flags & 0xFF != _OPAQUE), unpacked)
+        yield start, 8 + size, head
+        start += 8 + size
 
 
-def _check_matrix(data: memoryview, order: str, budget: _Budget) -> None:
-    parts, start = [], 0
-    while start < len(data):
+def _plain_matrix(head: bytes, order: str, budget: _Budget) -> str:
+    """The name of a real matrix of numbers, whose first bytes are all that there is to check."""
+    size, flags = struct.unpack_from(order + "4xI8xI", head)
+    if not _SPARSE < flags & 0xFF < _FUNCTION or flags & _COMPLEX:
+        return ""
+    _, shape, name, numbers = islice(_elements(memoryview(head)[8:], order, size), 4)
+    if numbers[0] not in _NUMBERS:
+        raise ValueError("a matrix holds no numbers")
+    if len(name[1]):  # or else it holds the objects
+        budget.spend(_count(shape[1], order))
+    return bytes(name[1]).decode("latin-1")
+
+
+def _checked(element: bytes, head: bytes, order: str, budget: _Budget) -> bytes:
+    """A variable, unpacked. SciPy trusts what a file declares, and crashes if that is wrong."""
+    (size,) = struct.unpack_from(order + "4xI", head)
+    if struct.unpack_from(order + "I", element) == (_COMPRESSED,):
+        stream = zlib.decompressobj()
+        element = stream.decompress(memoryview(element)[8:], size + 16)
+        if not stream.eof:
+            raise ValueError("a variable is not as long as it says")
+    parts = _check_matrix(memoryview(element)[8 : 8 + size], order, budget)
+    if len(parts) == 4 and not len(parts[2]):  # the objects, as a file within the file
+        for _, inner in _elements(parts[3][8:], order, len(parts[3]) - 8):
+            _check_matrix(inner, order, budget)
+    return element
+
+
+def _elements(data: memoryview, order: str, end: int) -> Iterator[tuple[int, memoryview]]:
+    start = 0
+    while start < end:
         kind, size = struct.unpack_from(order + "II", data, start)
         tag = 4 if kind >> 16 else 8  # a small element keeps its size beside its type
         kind, size = (kind & 0xFFFF, kind >> 16) if tag == 4 else (kind, size)
-        if kind == _MATRIX:
-            _check_matrix(data[start + 8 : start + 8 + size], order, budget)
-        elif kind not in _NUMBERS or start + tag + size > len(data):
+        if kind not in (*_NUMBERS, _MATRIX) or start + tag + size > end:
             raise ValueError("an element is of no known type or size")
-        parts.append((kind, data[start + tag : start + tag + size]))
+        yield kind, data[start + tag : start + tag + size]
         start += -(-(tag + size) // 8) * 8
-    flags = struct.unpack_from(order + "I", parts[0][1])[0] if parts else _FUNCTION
-    mclass, is_complex = flags & 0xFF, bool(flags & 0x800)
-    if mclass in (_FUNCTION, _OPAQUE):
-        return
-    count = abs(prod(struct.unpack(f"{order}{len(parts[1][1]) // 4}i", parts[1][1])))
-    budget.spend(count)
-    inner = sum(kind == _MATRIX for kind, _ in parts)
+
+
+def _count(shape: memoryview, order: str) -> int:
+    if len(shape) < 8:
+        raise ValueError("a matrix has no shape")
+    return int(abs(prod(struct.unpack(f"{order}{len(shape) // 4}i", shape))))
+
+
+def _check_matrix(data: memoryview, order: str, budget: _Budget) -> list[memoryview]:
+    elements = list(_elements(data, order, len(data)))
+    parts = [part for _, part in elements]
+    inner = [_check_matrix(part, order, budget) for kind, part in elements if kind == _MATRIX]
+    flags = struct.unpack_from(order + "I", parts[0])[0] if parts else _FUNCTION
+    if (mclass := flags & 0xFF) in (_FUNCTION, _OPAQUE):
+        return []
+    budget.spend(count := _count(parts[1], order))
     if mclass in (_CELL, _STRUCT, _OBJECT):
-        is_whole = count <= max(inner, 1)
+        is_whole = count <= max(len(inner), 1)
     else:
-        is_whole = not inner and len(parts) == 4 + is_complex + 2 * (mclass == _SPARSE)
+        is_whole = not inner and len(parts) == 4 + bool(flags & _COMPLEX) + 2 * (mclass == _SPARSE)
     if not is_whole:
         raise ValueError("a variable lacks some of its parts")
+    return parts
 
 
 def _load_hdf5(path: Path, budget: _Budget) -> dict[str, Any]:

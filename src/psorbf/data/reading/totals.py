@@ -23,6 +23,7 @@ _OTHER_STATISTICS: list[Callable[[Floats], float]] = [
     *(partial(spread, ddof=1) for spread in (np.std, np.var)),
 ]
 _FOOTER_ROWS = 20
+_UNNAMED_ROWS = 4  # of those, the last ones are added up whatever their labels
 _COLUMNS_JUDGED = 8
 _FIRST_BLOCK = 2000  # rows in which to look for a subtotal
 _BEYOND_CHANCE = 4  # digits that agree, over all the columns
@@ -36,6 +37,8 @@ def not_samples(table: Table) -> Bools:
     for row in _footer(table):
         above = ~skipped & (np.arange(table.row_count) < row)
         is_remark, is_apart, label = _look(table, row)
+        if row < table.row_count - _UNNAMED_ROWS and not (is_apart or _STATISTIC.fullmatch(label)):
+            continue
         follows = skipped[row - 1] and is_apart
         if (label and (is_remark or follows)) or _adds_up(columns, row, above, label, is_apart):
             skipped[row] = True
@@ -63,7 +66,8 @@ def _look(table: Table, row: int) -> tuple[bool, bool, str]:
     is_apart = is_apart or (is_label and 2 * lead.count(TEXT) <= len(lead))
     is_named = bool(_STATISTIC.fullmatch(label))
     has_numbers = any(cells.kinds[row] == NUMBER for cells in used)
-    is_remark = (is_apart and 2 * len(used) <= len(table.columns)) or (is_named and not has_numbers)
+    is_blank = is_named and not has_numbers and any(cells.count(NUMBER) for cells in table.columns)
+    is_remark = is_blank or (is_apart and 2 * len(used) <= len(table.columns))
     return is_remark, is_apart, label
 
 
