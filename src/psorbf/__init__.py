@@ -7,6 +7,8 @@ from psorbf.version import __version__
 
 _MODULE_OF = {
     "Forecast": "forecasts",
+    "Designs": "analysis.design.designs",
+    "Explanation": "analysis.explain.explanation",
     "Minimum": "swarm.minimize",
     "Model": "model",
     "RBFClassifier": "estimators",
@@ -16,10 +18,14 @@ _MODULE_OF = {
     "UserError": "errors",
     "compare": "study.api",
     "forecast": "forecasts",
+    "design": "analysis.design.designs",
+    "explain": "analysis.explain.explanation",
     "load": "output.model_file",
     "minimize": "swarm.minimize",
 }
 __all__ = [
+    "Designs",
+    "Explanation",
     "Forecast",
     "Minimum",
     "Model",
@@ -30,12 +36,16 @@ __all__ = [
     "UserError",
     "__version__",
     "compare",
+    "design",
+    "explain",
     "forecast",
     "load",
     "minimize",
 ]
 
 if TYPE_CHECKING:
+    from psorbf.analysis.design.designs import Designs, design
+    from psorbf.analysis.explain.explanation import Explanation, explain
     from psorbf.errors import UserError
     from psorbf.estimators import RBFClassifier, RBFRegressor
     from psorbf.forecasts import Forecast, forecast

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from psorbf.cli import export, init, plot, predict, study, train
+from psorbf.cli import analysis, export, init, plot, predict, study, train
 from psorbf.errors import UserError
 from psorbf.version import __version__
 
@@ -27,13 +27,15 @@ for _command in (
     train.scan,
     train.inspect,
     predict.predict,
+    analysis.explain,
+    analysis.design,
     init.init,
     study.compare,
     study.summarize,
     plot.plot,
     export.export,
 ):
-    app.command()(_command)
+    app.command(cls=analysis.DesignCommand if _command is analysis.design else None)(_command)
 
 
 def _show_version(wanted: bool) -> None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from psorbf.config.optimizers import OPTIMIZERS
+from psorbf.errors import UserError
 
 if TYPE_CHECKING:
     from psorbf.config.settings import Settings
@@ -19,6 +20,10 @@ Config = Annotated[Path | None, Option("--config", "-c", help="A YAML file of se
 Set = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Any setting, as in --set newrb.goal=0.05."),
+]
+SetPlots = Annotated[
+    list[str] | None,
+    Option("--set", metavar="plots.KEY=VALUE", help="As in --set plots.language=zh."),
 ]
 Seed = Annotated[int | None, Option(help="Decides the split, the folds and the swarm.")]
 Optimizer = Annotated[str | None, Option(help=f"One of {', '.join(OPTIMIZERS)} (default: pso).")]
@@ -53,6 +58,19 @@ def settings_from(flags: dict[str, Any], **fixed: Any) -> "Settings":
         overrides["plots.enabled"] = False
     config = flags.get("config")
     return load_settings(Path(config) if config else None, overrides | fixed)
+
+
+def plot_changes(assignments: list[str] | None, no_plots: bool = False) -> dict[str, Any]:
+    """For a command that draws from a finished run, whether or not that run drew anything."""
+    from psorbf.config.sources import parse_assignments
+
+    changes = parse_assignments(assignments or ())
+    if others := [key for key in changes if key.partition(".")[0] != "plots"]:
+        raise UserError(
+            f"This command trains nothing, so it takes only plots settings and not '{others[0]}'. "
+            "Write them as in --set plots.language=zh."
+        )
+    return {"plots.enabled": not no_plots} | changes
 
 
 def _columns(texts: list[str]) -> Any:

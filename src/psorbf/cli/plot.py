@@ -11,10 +11,7 @@ from psorbf.errors import UserError
 
 def plot(
     folder: Annotated[Path, typer.Argument(help="The folder of a run or a study.")],
-    assignments: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="plots.KEY=VALUE", help="As in --set plots.language=zh."),
-    ] = None,
+    assignments: o.SetPlots = None,
     out: Annotated[
         Path | None, typer.Option(help="The folder to write (default: a new one inside FOLDER).")
     ] = None,
@@ -25,22 +22,16 @@ def plot(
     Example: psorbf plot runs/RUN --set plots.language=zh --set plots.width_cm=8
     """
     from psorbf.cli.terminal import print_json, print_notes, print_out
-    from psorbf.config.sources import parse_assignments
     from psorbf.output.folder import folder_beside
     from psorbf.output.record import open_record
     from psorbf.output.run_files import redraw_run
     from psorbf.study.runner import redraw_study
 
-    changes = parse_assignments(assignments or ())
-    if others := [key for key in changes if key.partition(".")[0] != "plots"]:
-        raise UserError(
-            f"`plot` trains nothing, so it takes only plots settings and not '{others[0]}'. "
-            "Write them as in --set plots.language=zh."
-        )
+    changes = o.plot_changes(assignments)
     record = open_record(folder)
     with folder_beside(record.folder, out, "plot") as made:
         redraw = redraw_study if "summary" in record.report else redraw_run
-        notes = redraw(record, made, {"plots.enabled": True} | changes)
+        notes = redraw(record, made, changes)
     print_notes(notes)
     files = sorted(file.name for file in made.glob("*"))
     if not files:

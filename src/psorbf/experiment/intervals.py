@@ -26,6 +26,7 @@ def with_intervals(
     if train.schema.classes:
         return model, without_effect(settings, ["interval"], "on classes")
     held_out = model.network.floored(prepared.target_scaler.undo(fitted.held_out[0]))
+    held_out += (fitted.optimism - 1) * (held_out - train.y)
     held_out[~problem.folds.is_held_out[0]] = np.nan
     count = np.isfinite(held_out).all(axis=1).sum()
     if count < fewest_rows(level):

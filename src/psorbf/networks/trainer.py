@@ -27,6 +27,7 @@ class Fitted:
     network: Network  # from scaled inputs to scaled outputs
     held_out: Floats  # (repeats, rows, outputs), cross-validated; NaN for a row left unscored
     is_unbiased: bool  # no width, centre or weight behind `held_out` saw that row's target
+    optimism: float = 1.0  # how much larger new rows' errors are expected to be than those
     center_rows: Ints | None = None  # the training rows chosen as centres, in order
     relevance: Floats | None = None  # (inputs,), summing to 1
     details: dict[str, Any] = field(default_factory=dict)  # for the report's `network`

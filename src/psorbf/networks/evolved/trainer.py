@@ -128,7 +128,10 @@ class EvolvedTrainer(Trainer):
         if held_out is None:
             held_out = fitness.outputs(swarm, responses)[0]
         network = Network((units,), weights[-1])
-        return Fitted(network, held_out, is_unbiased=False, notes=self._notes())
+        # Fitting p numbers to n rows flatters the error by about p / n. The centres and spreads
+        # were only partly fitted to each held-out row: half of that was measured.
+        optimism = 1 + (units.centers.size + len(spreads)) / (2 * len(x))
+        return Fitted(network, held_out, is_unbiased=False, optimism=optimism, notes=self._notes())
 
     @cached_property
     def _plain_centers(self) -> Floats:

@@ -1,0 +1,1 @@
+"""What a model has learned: the importance and the effect of each feature."""

@@ -1,0 +1,194 @@
+"""importance.png, effects.png and surfaces.png, and their sheets."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from psorbf.analysis.explain.effects import Effect
+from psorbf.arrays import Floats, Ints
+from psorbf.output.figures.chart import (
+    BLUE,
+    GREY,
+    INK,
+    Chart,
+    Entry,
+    headed,
+    line_look,
+    padded_range,
+    point_look,
+    thinned,
+    with_count,
+)
+from psorbf.output.figures.space import MOST_CATEGORIES, Dimension
+from psorbf.output.figures.writing import Charts
+from psorbf.output.tables import Column
+from psorbf.phrases import phrase
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from psorbf.analysis.explain.explanation import Explanation
+    from psorbf.output.figures.page import Page
+
+MOST_BARS, MOST_CURVES, MOST_DOTS = 25, 12, 500
+BINS = 30
+SPREAD_HEIGHT = 0.14  # of a panel
+SPREAD: dict[str, Any] = {"color": "#bbbbbb", "linewidth": 0}
+
+
+def explanation_charts(found: Explanation) -> Charts:
+    """Classes share their figures. Targets have units of their own, so each gets a numbered set."""
+    everything = np.arange(len(found.responses))
+    is_one = found.run.model.schema.classes or len(everything) == 1
+    views = {"": everything} if is_one else {f"_{n + 1}": everything[[n]] for n in everything}
+    charts = {
+        stem + suffix: partial(make, found, view)
+        for suffix, view in views.items()
+        for stem, make in (("importance", importance), ("effects", effects), ("surfaces", surfaces))
+    }
+    if found.run.model.schema.classes:
+        charts["log_odds"] = partial(effects, found, everything + len(everything))
+    return charts
+
+
+def importance(found: Explanation, view: Ints) -> Chart:
+    rise = found.permuted.rise[:, view].sum(axis=1)
+    order, total = np.argsort(-rise, kind="stable"), np.maximum(rise, 0).sum() or 1
+    percents = 100 * np.maximum(rise[order], 0) / total
+    errors = 100 * found.permuted.standard_error[order][:, view].sum(axis=1) / total
+    features, label = np.array(found.run.model.schema.feature_names), phrase("importance.share")
+
+    def draw(page: Page) -> None:
+        top = order[:MOST_BARS]
+        (axes,) = page.panels(1, 0, lines=1.15 * len(top))
+        lengths, whiskers = percents[: len(top)], errors[: len(top)]
+        look = {"height": 0.7, "color": BLUE, "error_kw": {"ecolor": INK, "elinewidth": 0.7}}
+        bars = axes.barh(range(len(top)), lengths, xerr=whiskers, **look)
+        axes.bar_label(bars, fmt="%.1f", padding=2)
+        axes.set(xlabel=with_count(label, len(top), len(order)), ylim=(len(top) - 0.4, -0.6))
+        axes.set_xlim(0, (1 + 7 / page.width) * (lengths + whiskers).max() or 1)
+        page.name_ticks(axes.yaxis, page.names(features[top], "feature", top + 1))
+        page.title(axes, phrase("importance.title"), _subject(page, found, view))
+
+    sheet: list[Column] = [(phrase("figure.feature"), features[order]), (label, percents)]
+    sheet += [(phrase("importance.error"), errors), (phrase("importance.rise"), rise[order])]
+    return Chart([*sheet, (phrase("importance.overlap"), found.permuted.overlap[order])], draw)
+
+
+def effects(found: Explanation, view: Ints) -> Chart:
+    """All panels share a scale, so that a flat curve looks flat."""
+    names = [found.effect_names[index] for index in view]
+    spreads = [_spread(found, curve) for curve in found.curves]
+
+    def draw(page: Page) -> None:
+        shown = found.curves[:MOST_CURVES]
+        all_axes = page.panels(len(shown), 0.7, least=14)
+        low, high = padded_range(np.concatenate([curve.values[:, view].ravel() for curve in shown]))
+        for axes, curve, (places, counts) in zip(all_axes, shown, spreads, strict=False):
+            line = _dimension(found, curve, 0)
+            for index, values in enumerate(curve.values[:, view].T):
+                look = point_look(index) if line.feature.categories else line_look(index)
+                axes.plot(curve.knots[0], values, **look)
+            axes.axhline(0, color=GREY, linewidth=0.5, zorder=1)
+            width = 0.6 if line.feature.categories else np.ptp(curve.knots[0]) / BINS
+            heights = SPREAD_HEIGHT * counts / counts.max()
+            axes.bar(places, heights, width, transform=axes.get_xaxis_transform(), **SPREAD)
+            axes.set_ylim(low - 1.2 * SPREAD_HEIGHT * (high - low), high)
+            if axes.get_subplotspec().is_first_col():  # type: ignore[union-attr]
+                axes.set_ylabel(_effect_label(page, found, view))
+            line.label(page, axes.xaxis)
+        classes = [str(label) for label in found.run.model.schema.classes]
+        labels = page.names(classes, "class") if len(view) > 1 else [phrase("effects.curve")]
+        has_dots = any(_dimension(found, each, 0).feature.categories for each in shown)
+        entries: list[Entry] = [
+            (line_look(n, marker=point_look(n)["marker"] * has_dots), label)
+            for n, label in enumerate(labels)
+        ]
+        entries.append((SPREAD | {"linewidth": 5}, phrase("effects.spread")))
+        if len(shown) < len(found.curves):
+            left_out = with_count(phrase("effects.features"), len(shown), len(found.curves))
+            entries.append(({"linestyle": ""}, left_out))
+        page.legend(entries)
+
+    sheet: list[Column] = []
+    for curve, (places, counts) in zip(found.curves, spreads, strict=True):
+        line = _dimension(found, curve, 0)
+        sheet += line.columns(curve.knots[0])[:1]
+        labels = [phrase("effects.on", name=name) for name in names]
+        columns: list[Column] = [*zip(labels, curve.values[:, view].T, strict=True)]
+        if not line.feature.categories:
+            columns.append((phrase("effects.bin"), line.columns(places)[0][1]))
+        sheet += headed(line.feature.name, *columns, (phrase("effects.spread"), counts))
+    return Chart(sheet, draw)
+
+
+def surfaces(found: Explanation, view: Ints) -> Chart | None:
+    """Blank where no rows were measured. Of several classes, each shows the one that moves most."""
+    if not found.surfaces:
+        return None
+    shown = [
+        view[np.nanvar(each.values[..., view], axis=(0, 1)).argmax()] for each in found.surfaces
+    ]
+    dots = found.run.rows.x[thinned(len(found.run.rows.x), MOST_DOTS)]
+
+    def draw(page: Page) -> None:
+        all_axes = page.panels(len(found.surfaces), 0.7)
+        for axes, surface, response in zip(all_axes, found.surfaces, shown, strict=True):
+            filled = _fill(axes, surface, response)
+            page.figure.colorbar(filled, label=_effect_label(page, found, np.array([response])))
+            axes.plot(*dots[:, surface.features].T, "o", ms=1.8, mew=0.3, mfc=INK, mec="white")
+            for place, axis in enumerate((axes.xaxis, axes.yaxis)):
+                _dimension(found, surface, place).label(page, axis)
+        page.legend([(point_look(0) | {"color": INK, "ms": 2.5}, phrase("effects.spread"))])
+
+    sheet: list[Column] = []
+    for number, surface in enumerate(found.surfaces, 1):
+        columns: list[Column] = []
+        for place, grid in enumerate(np.meshgrid(*surface.knots, indexing="ij")):
+            columns += _dimension(found, surface, place).columns(grid.ravel())
+        for index in view:
+            label = phrase("effects.on", name=found.response_names[index])
+            columns.append((label, surface.values[..., index].ravel()))
+        sheet += headed(phrase("surfaces.pair", number=number), *columns)
+    return Chart(sheet, draw)
+
+
+def _fill(axes: Axes, surface: Effect, response: int) -> Any:
+    from matplotlib.ticker import MaxNLocator
+
+    values = surface.values[..., response]
+    levels = MaxNLocator(10).tick_values(*padded_range(values, 0.001))
+    return axes.contourf(*surface.knots, values.T, levels, corner_mask=False)
+
+
+def _dimension(found: Explanation, effect: Effect, place: int) -> Dimension:
+    index, knots = effect.features[place], effect.knots[place]
+    feature = found.run.model.schema.features[index]
+    count = min(len(feature.categories), MOST_CATEGORIES)
+    ends = (-0.6, count - 0.4) if count else padded_range(knots, 0.03)
+    return Dimension(index, feature, np.array(ends), knots)
+
+
+def _spread(found: Explanation, curve: Effect) -> tuple[Floats, Floats]:
+    """Places along the feature, and how many rows there are at each."""
+    (index,), (knots,) = curve.features, curve.knots
+    column = found.run.rows.x[:, index]
+    if np.isin(column[~np.isnan(column)], knots).all():
+        return knots, np.round(curve.rows)
+    counts, edges = np.histogram(column, BINS, (knots[0], knots[-1]))
+    return (edges[:-1] + edges[1:]) / 2, counts
+
+
+def _subject(page: Page, found: Explanation, view: Ints) -> str:
+    if len(view) > 1:
+        return ""
+    fallback = phrase("numbered.target", name=view[0] + 1)
+    return page.name(found.effect_names[view[0]], fallback)
+
+
+def _effect_label(page: Page, found: Explanation, view: Ints) -> str:
+    scale = "probability" if view[0] < len(found.responses) else "log_odds"
+    return phrase("effects.on", name=_subject(page, found, view) or phrase(f"effects.{scale}"))
