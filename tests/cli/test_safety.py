@@ -1,6 +1,7 @@
 import errno
 import os
 import signal
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -9,6 +10,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import blobs
+
+from psorbf.__main__ import expanded
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and terminals")
 ENDLESS = "optimize example:wine --network newrb --set iterations=100000 --set patience=null"
@@ -73,7 +76,6 @@ def test_a_files_name_cannot_lead_out_of_the_runs_folder(optimize):
 @posix_only
 def test_a_terminal_shows_a_bar_and_a_pipe_does_not(psorbf):
     import pty
-    import subprocess
 
     line = "optimize example:wine --network newrb --no-plots --set patience=null --set iterations=9"
     assert "Searching" not in psorbf(line).err
@@ -96,3 +98,35 @@ def test_too_many_classes_are_refused_before_training(psorbf):
         "many.csv", index=False
     )
     assert "6,000 classes, and the limit is 500" in psorbf("optimize many.csv").err
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("redirection", "status"),
+    [(">&-", 0), ("| true", 0), ("2>&- >/dev/null", 0), (">/dev/full", 2)],
+)
+def test_a_closed_or_full_output_gives_no_traceback(redirection, status):
+    line = f"set -o pipefail; '{sys.executable}' -m psorbf inspect example:wine {redirection}"
+    done = subprocess.run(["bash", "-c", line], capture_output=True, text=True)
+    assert done.returncode == status
+    assert "Traceback" not in done.stderr
+    assert "Exception" not in done.stderr
+
+
+def test_ctrl_c_during_the_imports_gives_no_traceback():
+    code = (
+        "import sys, psorbf.__main__ as program\n"
+        "def press(event, details):\n"
+        "    if event == 'import' and details[0] == 'typer': raise KeyboardInterrupt\n"
+        "sys.addaudithook(press); program.main()"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True)
+    assert (done.returncode, done.stderr) == (130, b"")
+
+
+def test_on_windows_stars_are_expanded_and_brackets_are_not():
+    for name in ("data1.csv", "data[1].csv", "data[1] b.csv"):
+        Path(name).touch()
+    arguments = ["data[1].csv", "data[1]*.csv", "data[2].csv", "2*a <= b"]
+    found = ["data[1].csv", "data[1] b.csv", "data[1].csv", "data[2].csv", "2*a <= b"]
+    assert expanded(arguments) == found

@@ -242,7 +242,7 @@ def test_a_full_disk_leaves_no_file(tmp_path, monkeypatch):
 
 def psorbf(folder, *arguments, without="sklearn"):
     """The command, where importing one package fails."""
-    code = f"import sys; sys.modules['{without}'] = None; import psorbf.cli.main as m; m.main()"
+    code = f"import sys; sys.modules['{without}'] = None; import psorbf.__main__ as m; m.main()"
     command = [sys.executable, "-X", "utf8", "-c", code, *arguments]
     return subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
 

@@ -66,6 +66,7 @@ Count = Annotated[Whole, Field(ge=1)]
 Natural = Annotated[Whole, Field(ge=0)]
 Steps = Annotated[Count, Field(le=1000)]
 Several = Annotated[Whole, Field(ge=2)]
+SwarmSize = Annotated[Several, Field(le=100_000)]
 Positive = Annotated[Real, Field(gt=0)]
 NonNegative = Annotated[Real, Field(ge=0)]
 Spread = Annotated[Real, Field(ge=1e-100, le=1e100)]
@@ -127,8 +128,8 @@ class Qpso(Section):
 
 
 class Lqpso(Section):
-    swarm_size: Several = 5
-    iterations: Count = 6
+    swarm_size: SwarmSize = 5
+    iterations: Annotated[Count, Field(le=100_000)] = 6
     alpha: Positive = 0.5
     radius: Annotated[Positive, Field(lt=1)] = 0.1
 
@@ -154,7 +155,7 @@ class SwarmSettings(Section):
     """The settings that `psorbf.minimize` shares with a run."""
 
     optimizer: Annotated[str, AfterValidator(_an_optimizer)] = "pso"
-    swarm_size: Annotated[Several, Field(le=100_000)] | Auto = "auto"
+    swarm_size: SwarmSize | Auto = "auto"
     iterations: Count | Auto = "auto"
     patience: Count | Auto | None = "auto"
     max_evaluations: Count | None = None
