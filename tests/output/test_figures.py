@@ -105,6 +105,13 @@ def test_long_names_neither_overlap_nor_are_cut_off(trained, draw, language, wid
             assert any(axes.get_title() for axes in figure.axes) == titles
 
 
+def test_a_few_long_names_are_folded_and_none_is_left_out(trained, draw):
+    result = draw(trained(blobs(LONG), spread=1), "predictions", width_cm=8, titles=False)
+    for axes in result.figures["predictions"].axes:
+        names = ["".join(label.get_text().split()) for label in axes.get_yticklabels()]
+        assert names == [name.replace(" ", "") for name in LONG]
+
+
 def test_without_titles_panels_are_lettered(trained, draw):
     figure = draw(trained(wave(3), spread=1), "predictions", titles=False).figures["predictions"]
     assert [axes.get_xlabel() for axes in figure.axes] == ["Sample\n(a) Train", "Sample\n(b) Test"]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from psorbf.arrays import Floats, Ints
-from psorbf.experiment.metrics import auc, roc_curve
+from psorbf.experiment.metrics import Metrics, auc, roc_curve
 from psorbf.networks.classes import decode
 from psorbf.output.figures.chart import (
     GREY,
@@ -19,6 +19,7 @@ from psorbf.output.figures.chart import (
     headed,
     line_look,
     point_look,
+    scored,
     thinned,
 )
 from psorbf.output.figures.splits import splits_of
@@ -32,33 +33,38 @@ if TYPE_CHECKING:
     from psorbf.output.figures.page import Page
 
 DARK = 55  # per cent of shade that needs white writing
-DIGIT = 0.66  # ems
+DIGIT = 0.64  # ems
 MOST_LINES = 30  # of classes, down an axis
 WORST_NAMED = 5  # curves, when there are more classes than colours
 CURVE_POINTS = 500
 
 
 def confusion(run: Record) -> Chart:
-    splits = splits_of(run)
-    classes = splits[-1].classes
-    matrices = [np.array(split.metrics["confusion_matrix"]) for split in splits]
+    return confusions(phrase("figure.split"), [(s.name, s.metrics) for s in splits_of(run)])
+
+
+def confusions(header: str, scored_sets: list[tuple[str, Metrics]]) -> Chart:
+    """A matrix for each named set of scores. The last has all the classes."""
+    subjects, all_metrics = zip(*scored_sets, strict=True)
+    classes = list(all_metrics[-1]["per_class"])
+    matrices = [np.array(metrics["confusion_matrix"]) for metrics in all_metrics]
 
     def draw(page: Page) -> None:
         names = page.names(classes, "class", share=0.22)
-        margin = 3 + page.widest([*names[:MOST_LINES], phrase("confusion_matrix.precision")])
-        least = margin + 3.8 * (len(names) + 1)
-        lines = min(len(names), MOST_LINES) * 1.1
-        all_axes = page.panels(len(splits), 0.6, least=max(least, 22), lines=lines)
-        for axes, split, matrix in zip(all_axes, splits, matrices, strict=True):
-            draw_matrix(page, axes, matrix, names[: len(matrix)], page.panel_width - margin)
+        margin = 2.5 + page.widest([*names[:MOST_LINES], phrase("confusion_matrix.precision")])
+        least, lines = margin + 3.8 * (len(names) + 1), 1.1 * min(len(names), MOST_LINES)
+        all_axes = page.panels(len(matrices), 0.6, least=max(least, 22), lines=lines)
+        titles = page.names(subjects, "variant")
+        for axes, title, matrix in zip(all_axes, titles, matrices, strict=True):
+            _draw_matrix(page, axes, matrix, names[: len(matrix)], page.panel_width - margin)
             axes.set(xlabel=phrase("classes.predicted"), ylabel=phrase("classes.true"))
-            page.title(axes, split.scores("accuracy"), split.name)
+            page.title(axes, scored("accuracy", np.trace(matrix) / matrix.sum()), title)
 
     counts = np.vstack([np.pad(each, [(0, 0), (0, len(classes) - len(each))]) for each in matrices])
     recall, precision = np.hstack([_recall_and_precision(matrix) for matrix in matrices])
     sheet: list[Column] = [
-        (phrase("figure.split"), [split.name for split in splits for _ in split.classes]),
-        (phrase("classes.true"), [name for split in splits for name in split.classes]),
+        (header, np.repeat(subjects, [len(matrix) for matrix in matrices])),
+        (phrase("classes.true"), [name for matrix in matrices for name in classes[: len(matrix)]]),
         *headed(phrase("figure.predicted"), *zip(classes, counts.T, strict=True)),
         (phrase("figure.percent", text=phrase("confusion_matrix.recall")), recall),
         (phrase("figure.percent", text=phrase("confusion_matrix.precision")), precision),
@@ -70,13 +76,13 @@ def _recall_and_precision(matrix: Ints) -> Floats:
     return 100 * np.diag(matrix) / [matrix.sum(axis=1), matrix.sum(axis=0)]
 
 
-def draw_matrix(page: Page, axes: Axes, matrix: Ints, names: list[str], width: float) -> None:
+def _draw_matrix(page: Page, axes: Axes, matrix: Ints, names: list[str], width: float) -> None:
     """As much as fits in type of the full size: shades, then counts, then recall and precision."""
     count = len(matrix)
     # Cells are shaded by their share of the row, so that small classes show as well as large ones.
     shades = 100 * matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1)
     digits = (width / (count + 1) - 0.1) / DIGIT
-    has_counts = digits >= len(str(matrix.max())) and count <= MOST_LINES
+    has_counts = width / count >= DIGIT * len(str(matrix.max())) + 0.05 and count <= MOST_LINES
     has_margins = has_counts and digits >= 3
     cells = {cell: str(rows) for cell, rows in np.ndenumerate(matrix) if rows or has_margins}
     across = down = names
@@ -103,7 +109,7 @@ def draw_matrix(page: Page, axes: Axes, matrix: Ints, names: list[str], width: f
             axes.text(x, y, text, color=ink, ha="center", va="center_baseline", in_layout=False)
     else:
         mesh.set_rasterized(count > MOST_LINES)
-        page.figure.colorbar(mesh, label=phrase("confusion_matrix.share"))
+        page.figure.colorbar(mesh, label=phrase("confusion_matrix.share"), aspect=40, pad=0.02)
     page.name_ticks(axes.yaxis, down)
     page.name_ticks(axes.xaxis, across)
 

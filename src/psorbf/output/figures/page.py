@@ -17,7 +17,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
-from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import FixedLocator, LogLocator, MaxNLocator, NullLocator
 
 from psorbf.config.settings import Plots
 from psorbf.output.figures.chart import Entry, Look, labelled, number
@@ -66,7 +66,7 @@ class Page:
         self.panel_width = self.width / across
         height = np.clip(aspect * (self.panel_width - MARGINS), LOWEST_PANEL, HIGHEST_PANEL)
         self.panel_height = max(float(height), LINE * lines)
-        self._grow(self._rows * (self.panel_height + MARGINS - 1.5 * (not self.plots.titles)))
+        self._grow(self._rows * (self.panel_height + MARGINS))
         grid = self.figure.add_gridspec(self._rows, across)
         places = [grid[0, :]] * lead + [grid[lead * across + n] for n in range(count - lead)]
         self._panels = [self.figure.add_subplot(place) for place in places]
@@ -134,12 +134,10 @@ class Page:
         """Name the places 0, 1, 2..., folded or slanted where they must be."""
         step = math.ceil(len(names) / MOST_NAMED_TICKS)
         places, labels = range(0, len(names), step), names[::step]
-        share = self._rows / len(self._panels)  # of any growth, among the panels abreast
         if axis is axis.axes.yaxis:
-            axis.set_ticks(places, labels := self._folded(labels))
-            if (lines := _most_lines(labels)) > 1:
-                self._grow(max(len(labels) * (LINE * lines + 0.5) - self.panel_height, 0) * share)
+            axis.set_ticks(places, self._folded(labels))
             return
+        share = self._rows / len(self._panels)  # of any growth, among the panels abreast
         beside = self._widest(label.get_text() for label in axis.axes.get_yticklabels())
         spacing = max((self.panel_width - beside - MARGINS) / (len(names) + 0.5), 1.5)
         folded = [self.wrapped(label, spacing) for label in labels] if spacing > 4 else labels
@@ -205,14 +203,26 @@ class Page:
             text.set_fontfamily(self.fonts.families)
         engine: Any = self.figure.get_layout_engine()
         self.figure.set_layout_engine(None)  # or saving would do it all again, for each format
-        for _ in range(5):
+        for _ in range(7):
             engine.execute(self.figure)
             all_axes = self.figure.axes
+            if (growth := max(map(self._height_for_names, all_axes))) > 0:
+                self._grow((growth + 0.5) * self._rows)
+                continue
             axes_changed = [self._uncrowd(axis) for a in all_axes for axis in (a.xaxis, a.yaxis)]
             growth = max(self._wrap_labels(axes) for axes in all_axes)
             if not any(axes_changed) and not growth:
                 return
             self._grow(growth * self._rows)
+
+    def _height_for_names(self, axes: Axes) -> float:
+        """How much higher the panel must be for all the names down its side, unless too many."""
+        if not isinstance(axes.yaxis.get_major_locator(), FixedLocator):
+            return 0
+        names = [label.get_text() for label in axes.get_yticklabels()]
+        need = LINE * _most_lines(names) * np.ptp(axes.get_ylim())
+        are_names = list(axes.get_yticks()) == list(range(len(names))) and len(names) > 1
+        return need - axes.bbox.height / self._em_pixels if are_names and need < 60 else 0
 
     def _wrap_labels(self, axes: Axes) -> float:
         """Returns how much higher the panel must be for them."""

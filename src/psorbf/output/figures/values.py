@@ -120,7 +120,7 @@ def fit(run: Record) -> Chart:
     def draw(page: Page) -> None:
         # A target's panels share a row, or each has its own.
         least = page.width / each if page.width >= 14 * each and not is_one else 22
-        aspect, lead = 0.85 if is_one else 0.6, is_one and bool(space)
+        aspect, lead = 0.85 if is_one else 0.7, is_one and bool(space)
         all_axes = page.panels(each * len(targets), aspect, least=least - 1e-6, lead=lead)
         looks = [point_look(n, points_in(splits), mew=0, alpha=0.75) for n in range(2)]
         entries: list[Entry] = [(point_look(n), s.counted(s.name)) for n, s in enumerate(splits)]

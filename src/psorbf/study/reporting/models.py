@@ -26,7 +26,7 @@ from psorbf.output.figures.chart import (
     thinned,
     with_count,
 )
-from psorbf.output.figures.classes import corners, draw_matrix
+from psorbf.output.figures.classes import confusions, corners
 from psorbf.output.record import Record, Rows
 from psorbf.output.report import read_report
 from psorbf.output.scores import SCORES, scores_of
@@ -225,25 +225,7 @@ def _classes(entrants: list[Entrant]) -> Chart:
 
 
 def _confusion(entrants: list[Entrant]) -> Chart:
-    classes = list(entrants[0].metrics["per_class"])
-    matrices = [np.array(each.metrics["confusion_matrix"]) for each in entrants]
-
-    def draw(page: Page) -> None:
-        ticks, names = page.names(classes, "class"), _names(page, [e.label for e in entrants])
-        margin = 3 + page.widest([*ticks, phrase("confusion_matrix.precision")])
-        least, lines = max(margin + 2.4 * (len(ticks) + 1), 16), 1.1 * min(len(ticks), 30)
-        all_axes = page.panels(len(entrants), 0.6, least=least, lines=lines)
-        for axes, entrant, name, matrix in zip(all_axes, entrants, names, matrices, strict=True):
-            draw_matrix(page, axes, matrix, ticks, page.panel_width - margin)
-            axes.set(xlabel=phrase("classes.predicted"), ylabel=phrase("classes.true"))
-            page.title(axes, number(entrant.metrics["accuracy"], ".2%"), name)
-
-    sheet: list[Column] = [
-        (phrase("table.model"), [each.label for each in entrants for _ in classes]),
-        (phrase("classes.true"), classes * len(entrants)),
-        *headed(phrase("figure.predicted"), *zip(classes, np.vstack(matrices).T, strict=True)),
-    ]
-    return Chart(sheet, draw)
+    return confusions(phrase("table.model"), [(each.label, each.metrics) for each in entrants])
 
 
 def _roc(entrants: list[Entrant]) -> Chart | None:
