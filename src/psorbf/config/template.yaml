@@ -31,7 +31,7 @@ lags: auto  # of a forecast: how many, or a list of them
 known: []  # columns whose future values are known, such as a weather forecast
 
 network: adaptive  # adaptive | newrb | newrbe | evolved
-optimizer: pso  # pso | qpso | mqpso-lqpso
+optimizer: pso  # pso | qpso | mqpso-lqpso | ga | gwo | random
 bounds: auto  # [low, high] of the spread; auto takes them from the scan
 spread: null  # a number fixes the spread and skips the scan and the search
 folds: auto  # a number, or loo

@@ -41,6 +41,12 @@ class Rows:
     held_out: Floats  # likewise, cross-validated in the first repeat; NaN without an unbiased one
     folds: Floats  # 1-based, in the first repeat; NaN for a row that was never held out
 
+    @classmethod
+    def of(cls, data: Dataset, outputs: Floats) -> Self:
+        """Rows that no fold held out."""
+        unknown = np.full(outputs.shape, np.nan)
+        return cls(data.rows, data.x, data.y, outputs, unknown, unknown[:, 0].copy())
+
     @property
     def errors(self) -> Floats:
         return self.outputs - self.y
@@ -51,22 +57,17 @@ class Rows:
 
 def rows_of(run: Result) -> dict[str, Rows]:
     """`train`, and `test` if there is one."""
-
-    def rows(data: Dataset, outputs: Floats) -> Rows:
-        unknown = np.full(outputs.shape, np.nan)
-        return Rows(data.rows, data.x, data.y, outputs, unknown, unknown[:, 0].copy())
-
     if isinstance(run, ForecastResult):
         first_steps = run.table.first_steps(run.predictions["predicted"])
-        return {split: rows(*each) for split, each in first_steps.items()}
-    train, folds = rows(run.train, run.train_outputs), run.prepared.problem.folds
+        return {split: Rows.of(*each) for split, each in first_steps.items()}
+    train, folds = Rows.of(run.train, run.train_outputs), run.prepared.problem.folds
     held_out = folds.is_held_out[0]
     train.folds[held_out] = folds.of_row[0, held_out] + 1
     if run.fitted.is_unbiased:
         train.held_out[held_out] = run.prepared.target_scaler.undo(run.fitted.held_out[0])[held_out]
     if run.test is None or run.test_outputs is None:
         return {"train": train}
-    return {"train": train, "test": rows(run.test, run.test_outputs)}
+    return {"train": train, "test": Rows.of(run.test, run.test_outputs)}
 
 
 def save_rows(splits: dict[str, Rows], folder: Path) -> None:

@@ -14,10 +14,11 @@ ANY_NETWORK = (*OUR_NETWORKS, *SEARCH, "scan")
 
 
 class Entry(NamedTuple):
-    learner: str | None = None  # where its `Rival` is; None for a network of ours
+    learner: str | None = None  # where its `Rival` is
     most_rows: int | None = None  # past this many training rows it would take hours
     fixed: Mapping[str, Any] = {}  # the settings that make a network of ours this rival
     ignores: tuple[str, ...] = (*ANY_NETWORK, "newrb")
+    needs_horizon: bool = False
 
 
 RIVALS = {
@@ -31,6 +32,7 @@ RIVALS = {
     "grnn": Entry("psorbf.rivals.kernels:Grnn", 50_000),
     "forest": Entry("psorbf.rivals.trees:Forest", 50_000),
     "boosting": Entry("psorbf.rivals.trees:Boosting"),
+    "persistence": Entry(ignores=(*ANY_NETWORK, "newrb", "scaling", "pca"), needs_horizon=True),
 }
 
 

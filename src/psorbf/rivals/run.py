@@ -1,131 +1,103 @@
-"""A rival's run: our rows, encoding and folds, its own search, and our scores."""
+"""A rival's run: our rows, encoding and folds, our scores, and a folder like ours."""
 
 import time
-import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from psorbf.arrays import Floats
 from psorbf.config.settings import Settings
 from psorbf.data.dataset import Dataset
-from psorbf.data.folds import stratified_order
-from psorbf.data.scaling import fit_scaler
+from psorbf.data.series.series import Series
 from psorbf.errors import UserError
+from psorbf.experiment.lag_table import lag_table, on_lags
 from psorbf.experiment.metrics import Metrics, measure, measure_test, without_repeats
-from psorbf.experiment.prepare import Prepared, hold_out, prepare
-from psorbf.experiment.run import Survey
-from psorbf.experiment.seeds import Use, generator
-from psorbf.networks.classes import calibrate, per_class
-from psorbf.networks.registry import trainer_type
+from psorbf.experiment.run import Survey, run_inspection
 from psorbf.output.files import write_json
-from psorbf.output.predictions import run_predictions
+from psorbf.output.predictions import Columns, run_predictions
 from psorbf.output.record import PREDICTIONS_NAME, Rows, save_rows
 from psorbf.output.report import REPORT_NAME, build_report
 from psorbf.output.tables import write_table
+from psorbf.rivals.learning import Learned, learn
 from psorbf.rivals.registry import RIVALS
-from psorbf.rivals.search import Params, Rival, grid_search, predict
+from psorbf.rivals.search import Params
+from psorbf.workers import working
 
-SEARCH_ROWS = 2_000
-AUTO_FOLDS, MOST_FOLDS = 5, 10
+MOST_SEARCHED_STEPS = 3  # of a horizon, evenly spread
 
 
 @dataclass(frozen=True)
-class RivalResult(Survey):
-    """For classes, the softmax of its outputs is their probabilities."""
-
-    tuning: Params  # the best values, and how they were searched for
+class RivalResult:
+    survey: Survey
+    tuning: Params | None
     splits: dict[str, Rows]
+    predictions: Columns
     metrics: dict[str, Metrics | None]  # train, cv and test
 
 
 def run_rival(name: str, data: Dataset, test: Dataset | None, settings: Settings) -> RivalResult:
-    entry = RIVALS[name]
-    kind: type[Rival] = resolve_name(str(entry.learner))
+    if learner := RIVALS[name].learner:
+        resolve_name(learner)  # so that the import is not timed
     started = time.perf_counter()
-    train, test = hold_out(data, test, settings)
-    if entry.most_rows and len(train.x) > entry.most_rows:
-        raise UserError(f"It is too slow for more than {entry.most_rows:,} training rows.")
-    prepared = prepare(train, settings, trainer_type(settings.network))
-    parts = {"train": train, "test": test} if test else {"train": train}
-    x = prepared.encoder.apply(np.vstack([part.x for part in parts.values()]))
-    prepared, x = _standardised(prepared, x, AUTO_FOLDS if settings.folds == "auto" else MOST_FOLDS)
-    outputs, held_out, tuning = _learn(kind, prepared, x, generator(settings.seed, Use.NETWORK))
-
-    folds = prepared.problem.folds
-    splits = {}
-    for (split, part), own in zip(parts.items(), np.vsplit(outputs, [len(train.x)]), strict=False):
-        unknown = np.full(own.shape, np.nan)
-        splits[split] = Rows(part.rows, part.x, part.y, own, unknown, unknown[:, 0])
-    numbers = np.where(folds.is_held_out[0], folds.of_row[0] + 1, np.nan)
-    splits["train"] = replace(splits["train"], held_out=held_out[0], folds=numbers)
-    is_scored = ~np.isnan(held_out[..., 0])
-    metrics: dict[str, Any] = {
-        "train": measure(train, splits["train"].outputs, 1),
-        "cv": measure(train.take(np.nonzero(is_scored)[1]), held_out[is_scored], 1),
-        "test": test and measure_test(test, splits["test"].outputs, 1),
-    }
-    if test and len(train.x) == len(data.x):
-        metrics["test"] |= without_repeats(train, test, splits["test"].outputs, 1)
-    seconds = {"fit": time.perf_counter() - started}
-    return RivalResult(
-        settings, data, train, test, prepared, None, seconds, tuning, splits, metrics
-    )
+    with working(1):
+        if isinstance(data, Series):
+            result = _forecast(name, data, settings)
+        else:
+            result = _ordinary(name, run_inspection(data, test, settings))
+    result.survey.seconds["fit"] = time.perf_counter() - started
+    return result
 
 
 def write_rival(run: RivalResult, name: str, folder: Path, load_seconds: float) -> None:
     """As a run's folder, but with no model to predict from."""
     save_rows(run.splits, folder)
-    write_table(folder / PREDICTIONS_NAME, run_predictions(run, run.splits))
-    report = build_report(run, folder, {"load": load_seconds, **run.seconds})
+    write_table(folder / PREDICTIONS_NAME, run.predictions)
+    report = build_report(run.survey, folder, {"load": load_seconds, **run.survey.seconds})
     own = {"command": "rival", "model": name, "tuning": run.tuning, "metrics": run.metrics}
     write_json(folder / REPORT_NAME, report | own)
 
 
-def _standardised(prepared: Prepared, x: Floats, most_folds: int) -> tuple[Prepared, Floats]:
-    """The grids suit unit variances. One factor for all inputs keeps the encoding's geometry."""
-    problem, scaler = prepared.problem, prepared.target_scaler
-    x = (x - problem.x.mean(axis=0)) / np.sqrt(problem.x.var(axis=0).mean())
-    problem = replace(problem, x=x[: problem.rows], folds=problem.folds.merged(most_folds))
-    if problem.labels is None:
-        y = scaler.undo(problem.targets)
-        scaler = fit_scaler(y, "standard")
-        problem = replace(problem, targets=scaler.apply(y), target_scale=scaler.scale)
-    return replace(prepared, problem=problem, target_scaler=scaler), x
+def _ordinary(name: str, survey: Survey) -> RivalResult:
+    train, test = survey.train, survey.test
+    learned = _learned(name, survey, np.vstack([train.x, test.x]) if test else train.x)
+    on_train, on_test = np.vsplit(learned.outputs, [len(train.x)])
+    folds, is_scored = learned.folds, ~np.isnan(learned.held_out[..., 0])
+    numbers = np.where(folds.is_held_out[0], folds.of_row[0] + 1, np.nan)
+    splits = {
+        "train": replace(Rows.of(train, on_train), held_out=learned.held_out[0], folds=numbers)
+    }
+    metrics: dict[str, Metrics | None] = {
+        "train": measure(train, on_train, 1),
+        "cv": measure(train.take(np.nonzero(is_scored)[1]), learned.held_out[is_scored], 1),
+        "test": None,
+    }
+    if test:
+        splits["test"] = Rows.of(test, on_test)
+        repeats = without_repeats(train, test, on_test, 1) if survey.has_test_file else {}
+        metrics["test"] = measure_test(test, on_test, 1) | repeats
+    return RivalResult(survey, learned.tuning, splits, run_predictions(survey, splits), metrics)
 
 
-def _learn(
-    kind: type[Rival], prepared: Prepared, x: Floats, rng: np.random.Generator
-) -> tuple[Floats, Floats, Params]:
-    """The outputs for `x`, the cross-validated ones or NaN, and the account of the search."""
-    from sklearn import config_context
+def _forecast(name: str, series: Series, settings: Settings) -> RivalResult:
+    """From the lag table that our network learns."""
+    table = lag_table(series, settings)
+    survey = run_inspection(table.train, None, on_lags(settings))
+    forecasts, tuning = table.persistence, None
+    if RIVALS[name].learner:
+        learned = _learned(name, survey, table.origins.x, MOST_SEARCHED_STEPS)
+        forecasts, tuning = table.values(learned.outputs), learned.tuning
+    splits = {split: Rows.of(*each) for split, each in table.first_steps(forecasts).items()}
+    test = table.score(forecasts) if len(table.test_rows) else None
+    metrics = {"train": table.score(forecasts, table.train_rows), "cv": None, "test": test}
+    survey = replace(survey, settings=settings, **table.file_rows())
+    return RivalResult(survey, tuning, splits, table.predictions(forecasts), metrics)
 
-    problem, seed = prepared.problem, int(rng.integers(2**31))
-    rows = np.sort(stratified_order(np.arange(problem.rows), problem.labels, rng)[:SEARCH_ROWS])
-    sample = problem.sampled(rows)
-    with (
-        threadpool_limits(limits=1),
-        config_context(assume_finite=True, skip_parameter_validation=True),
-        warnings.catch_warnings(action="ignore"),  # a grid's corners need not converge
-    ):
-        best, tried = grid_search(kind, sample, seed)
-        best |= kind.finally_with
-        (outputs,) = predict(kind, problem, x, [best], seed)
-    chosen, is_scored = sample.choose_per_fold(tried), sample.folds.is_held_out
-    held_out = np.full((len(chosen), *problem.targets.shape), np.nan)
-    held_out[:, rows] = np.where(is_scored[..., None], chosen, np.nan)
 
-    if sample.labels is None:
-        finished = [prepared.target_scaler.undo(each) for each in (outputs, held_out)]
-    elif kind.gives_probabilities:
-        finished = [np.log(per_class(each).clip(1e-300)) for each in (outputs, held_out)]
-    else:
-        scored = np.nonzero(is_scored)[1]
-        factor = calibrate(chosen[is_scored], sample.labels[scored], sample.row_weights[scored])
-        finished = [factor * per_class(each) for each in (outputs, held_out)]
-    how = {"grids": kind.grids(sample), "folds": sample.folds.count, "rows": len(rows)}
-    return finished[0], finished[1], {"best": best, **how}
+def _learned(name: str, survey: Survey, x: Floats, most_searched: int | None = None) -> Learned:
+    entry = RIVALS[name]
+    if entry.most_rows and len(survey.train.x) > entry.most_rows:
+        raise UserError(f"It is too slow for more than {entry.most_rows:,} training rows.")
+    kind = resolve_name(str(entry.learner))
+    return learn(kind, survey.prepared, survey.settings, x, most_searched)

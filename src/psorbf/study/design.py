@@ -116,7 +116,10 @@ def make_design(
 
 def _rival_cells(ours: list[Settings], against: Sequence[str], notes: list[str]) -> Iterator[Cell]:
     for name in RIVALS if ALL in against else against:
-        for settings in ours:
+        suited = [each for each in ours if each.horizon or not RIVALS[name].needs_horizon]
+        if name in against and not suited:
+            raise UserError(f"The rival {name} is only for forecasts. Add --set horizon=1, say.")
+        for settings in suited:
             theirs = settings_for(name, settings)
             if RIVALS[name].fixed and with_overrides(settings, RIVALS[name].fixed) == settings:
                 notes.append(f"The rival {name} is your own model here, so it runs once.")

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import PureWindowsPath
 from typing import Any
 
@@ -14,7 +15,8 @@ from psorbf.study.axes import NOT_VARIANTS, as_typed, value_at, variant_name
 from psorbf.study.records import Run
 
 # These decide what is predicted. Scores for two targets cannot be compared, so they are datasets.
-DATASET_KEYS = ("sheet", "target", "task", "test")
+PARTS = ("sheet", "variables", "test_variables", "horizon")
+DATASET_KEYS = (*PARTS, "target", "task", "test")
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,11 @@ class Group:
     @property
     def runs(self) -> list[Run]:
         return [run for runs in self.variants.values() for run in runs]
+
+    @property
+    def usual_metrics(self) -> list[str]:
+        first = self.runs[0]
+        return scores_of(first.task) + ["mase"] * bool(first.config.get("horizon"))
 
     @property
     def sign(self) -> int:
@@ -148,8 +155,8 @@ def _sorted_by(runs: Iterable[Run], identity: Callable[[Run], Hashable]) -> dict
 
 def _dataset_identity(run: Run) -> Hashable:
     """By content, since a file may have been moved, or edited under the same name."""
-    data = run.data
-    return data.sha256, data.test_sha256, str(run.config.get("sheet")), data.targets, run.task
+    data, parts = run.data, tuple(str(run.config.get(key)) for key in PARTS)
+    return data.sha256, data.test_sha256, parts, data.targets, run.task
 
 
 def _result_keys() -> list[str]:
@@ -166,10 +173,14 @@ def _path(source: Any) -> PureWindowsPath:
     return PureWindowsPath(str(source).removeprefix(EXAMPLE_PREFIX))
 
 
+def _part(key: str, run: Run) -> str:
+    return f"{key} {as_typed(run.config.get(key))}"
+
+
 _DISTINCTIONS: tuple[Callable[[Run], str], ...] = (
     lambda run: _path(run.config.get("data")).parent.name or "example",
     lambda run: _path(run.data.file).suffix.lstrip("."),
-    lambda run: f"sheet {as_typed(run.config.get('sheet'))}",
+    *(partial(_part, key) for key in PARTS),
     lambda run: ", ".join(run.data.targets),
     lambda run: run.task,
     lambda run: f"test {_path(run.config.get('test') or 'split').stem}",

@@ -51,7 +51,7 @@ Executor = Callable[[Sequence[Task]], Outcomes]
 
 def perform(datasets: Datasets, settings: Settings, rival: str | None = None) -> Outcome:
     try:
-        if rival and RIVALS[rival].learner:
+        if rival and not RIVALS[rival].fixed:
             return run_rival(rival, *datasets, settings)
         return run_experiment(*datasets, settings)
     except Exception as error:

@@ -29,7 +29,7 @@ from psorbf.output.figures.chart import (
 from psorbf.output.figures.classes import confusions, corners
 from psorbf.output.record import Record, Rows
 from psorbf.output.report import read_report
-from psorbf.output.scores import SCORES, scores_of
+from psorbf.output.scores import SCORES
 from psorbf.output.tables import Column
 from psorbf.phrases import capitalised, phrase
 from psorbf.study.analysis.grouping import Group, Study
@@ -112,7 +112,7 @@ def _metrics(study: Study, group: Group) -> Chart:
     """A panel for each score, with each model's mean and standard deviation over the seeds."""
     labels = [labels_of(study)[variant] for variant in group.variants]
     panels = []
-    for name in scores_of(group.runs[0].task):
+    for name in group.usual_metrics:
         rows = [describe(list(group.scores(each, name).values()), 1) for each in group.variants]
         label, (mean, std) = score_column(name, [[r[k] for r in rows] for k in ("mean", "std")])
         if SCORES[name].better and np.isfinite(mean).any():
@@ -154,7 +154,10 @@ def _values(entrants: list[Entrant], target: int) -> Chart:
         for n, (axes, entrant) in enumerate(zip(alone, entrants, strict=True)):
             for each in (together, axes):
                 each.plot(places + 1, predicted[n], **looks[n])
-            scores = [*entrant.metrics.get("per_target", {}).values()] or [entrant.metrics]
+            parts = (
+                entrant.metrics.get("per_step") or entrant.metrics.get("per_target", {}).values()
+            )
+            scores = [*parts] or [entrant.metrics]
             page.title(axes, scored("rmse", scores[target]["rmse"]), names[n])
         page.title(together, _seed(first), phrase("table.all_models"))
         page.legend([(TRUE, phrase("figure.true")), *zip(looks, names, strict=True)])
@@ -281,7 +284,8 @@ def _samples(entrant: Entrant, name: str = "sample") -> str:
 
 
 def _seed(entrant: Entrant) -> str:
-    return phrase("table.seed", split=phrase(f"split.{entrant.split}"), seed=entrant.run.seed)
+    key = "table.first_step" if "per_step" in entrant.metrics else "table.seed"
+    return phrase(key, split=phrase(f"split.{entrant.split}"), seed=entrant.run.seed)
 
 
 def _row_columns(entrant: Entrant, places: Any) -> list[Column]:

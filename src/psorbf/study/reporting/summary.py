@@ -8,7 +8,7 @@ from statistics import fmean
 from psorbf.output.files import plain
 from psorbf.output.formats import current_format
 from psorbf.output.report import Report
-from psorbf.output.scores import format_number, scores_of
+from psorbf.output.scores import format_number
 from psorbf.phrases import phrase
 from psorbf.study.analysis.comparisons import (
     Comparison,
@@ -89,7 +89,7 @@ def _identity(group: Group, run: Run, keys: Sequence[str]) -> Row:
 
 def _metrics(study: Study) -> list[str]:
     """Those of every task, so that all rows have the same columns."""
-    return list(dict.fromkeys(name for g in study.groups for name in scores_of(g.runs[0].task)))
+    return list(dict.fromkeys(name for g in study.groups for name in g.usual_metrics))
 
 
 def _run_rows(group: Group, variant: str, study: Study) -> Iterator[Row]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from psorbf.output.figures.chart import Chart, labelled
 from psorbf.output.report import Report
-from psorbf.output.scores import SCORES, format_score, score_name, scores_of
+from psorbf.output.scores import SCORES, format_score, score_name
 from psorbf.phrases import capitalised, phrase
 from psorbf.rivals.registry import RIVALS
 from psorbf.study.analysis.comparisons import Test
@@ -104,11 +104,7 @@ def _scores(dataset: Row, rows: list[Row]) -> TextTable:
 
 def _models(dataset: Row, rows: list[Row]) -> TextTable:
     """The table of a paper: every usual score, and each model's test against the first."""
-    metrics = [
-        name
-        for name in scores_of(dataset["task"])
-        if any(row.get(f"{name}_mean") is not None for row in rows)
-    ]
+    metrics = [name for name in SCORES if any(r.get(f"{name}_mean") is not None for r in rows)]
     title = phrase(
         "table.models",
         data=dataset["data"],
