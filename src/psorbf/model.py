@@ -81,8 +81,7 @@ class Model:
                 "This model has no prediction intervals. They need regression, enough held-out "
                 "rows, an `interval` setting, and a model trained by a later psorbf than 0.1.0."
             )
-        lower, upper = bounds
-        return Bounds(lower[:, 0], upper[:, 0]) if lower.shape[1] == 1 else bounds
+        return bounds.take(np.s_[:, 0]) if len(self.schema.targets) == 1 else bounds
 
     def forecast(self, history: Any) -> "pd.DataFrame":
         """The steps after an array, Series or DataFrame, in the form of `forecast.csv`."""

@@ -167,4 +167,6 @@ def test_the_command_overwrites_nothing_and_its_sheet_has_the_designs(run, tmp_p
     sheet = pd.read_excel(tmp_path / "results.xlsx", engine="openpyxl").iloc[1]
     assert sheet[list(stored["inputs"])].to_dict() == pytest.approx(stored["inputs"])
     assert sheet["strength: lower bound"] == pytest.approx(stored["lower"]["strength"])
-    assert run_program([*line, "--maximize"]) == 2
+    before = (tmp_path / "design.json").read_bytes()
+    assert run_program([*line, "--maximize"]) == 0
+    assert (tmp_path / "design.json").read_bytes() == before

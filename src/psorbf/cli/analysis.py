@@ -175,9 +175,10 @@ def _show_designs(found: "Designs") -> None:
     for name in filter(wanted.__contains__, shown[0].predicted):
         predicted = [each.predicted[name] for each in shown]
         rows.append(line(name, predicted, [row.measured.get(name) for row in measured]))
-        for side in ("lower", "upper") if model.intervals else ():
-            ends = [getattr(each, side)[name] for each in shown]
-            rows.append(line(f"  {side} {100 * model.intervals.level:g}%", ends, []))
+        if model.intervals:
+            for side in ("lower", "upper"):
+                ends = [getattr(each, side)[name] for each in shown]
+                rows.append(line(f"  {side} {100 * model.intervals.level:g}%", ends, []))
     rows.append([""])
     rows.append(line("Nearest row", [d.nearest.row for d in shown], [m.row for m in measured]))
     rows.append(line("  distance", [f"{each.distance:.2f}" for each in shown], []))

@@ -101,8 +101,7 @@ def predict(
         rows = truth.rows - 1
         metrics = measure_test(truth, outputs[rows], fitted.inverse_temperature)
         if bounds:
-            scored = bounds._make(side[rows] for side in bounds)
-            metrics = with_interval_metrics(metrics, truth, scored, fitted)
+            metrics = with_interval_metrics(metrics, truth, bounds.take(rows), fitted)
         metrics = plain(metrics)
     if as_json:
         print_json(

@@ -107,7 +107,8 @@ def _calibrated(
     middle = tails.mean() * len(scores) / (len(scores) + ROWS_FOR_HALF_THE_SKEW)
     half = float(conformal_quantile(np.abs(scores - middle), level))
     rises, intercept = _log_noise(ramps, lines, priors, sizes)
-    return rises, *(np.exp(intercept) * np.array([min(middle - half, 0), max(middle + half, 0)]))
+    noise = np.exp(intercept)
+    return rises, noise * min(middle - half, 0), noise * max(middle + half, 0)
 
 
 def _log_noise(ramps: Floats, lines: Ints, priors: Floats, sizes: Floats) -> tuple[Floats, float]:

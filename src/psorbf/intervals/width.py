@@ -1,7 +1,7 @@
 """The fitted intervals: a width that follows the noise and grows away from the data."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from psorbf.networks.network import squared_distances
 class Bounds(NamedTuple):
     lower: Floats
     upper: Floats
+
+    def take(self, index: Any) -> "Bounds":
+        return Bounds(self.lower[index], self.upper[index])
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ class Repair:
 
     def _is_in_an_equation(self) -> Bools:
         shares = np.abs(self.relations.weights[0, self.relations.is_law]) * self.limits.width
-        found = (shares > LEAST_PART).any(axis=0)
+        found = shares.max(axis=0, initial=0) > LEAST_PART
         for condition in self.conditions:
             found[list(condition.columns)] |= condition.relation == "=="
         return found

@@ -44,7 +44,7 @@ def explanation_charts(found: Explanation) -> Charts:
     everything = np.arange(len(found.responses))
     is_one = found.run.model.schema.classes or len(everything) == 1
     views = {"": everything} if is_one else {f"_{n + 1}": everything[[n]] for n in everything}
-    charts = {
+    charts: dict[str, Any] = {
         stem + suffix: partial(make, found, view)
         for suffix, view in views.items()
         for stem, make in (("importance", importance), ("effects", effects), ("surfaces", surfaces))
@@ -65,7 +65,11 @@ def importance(found: Explanation, view: Ints) -> Chart:
         top = order[:MOST_BARS]
         (axes,) = page.panels(1, 0, lines=1.15 * len(top))
         lengths, whiskers = percents[: len(top)], errors[: len(top)]
-        look = {"height": 0.7, "color": BLUE, "error_kw": {"ecolor": INK, "elinewidth": 0.7}}
+        look: dict[str, Any] = {
+            "height": 0.7,
+            "color": BLUE,
+            "error_kw": {"ecolor": INK, "elinewidth": 0.7},
+        }
         bars = axes.barh(range(len(top)), lengths, xerr=whiskers, **look)
         axes.bar_label(bars, fmt="%.1f", padding=2)
         axes.set(xlabel=with_count(label, len(top), len(order)), ylim=(len(top) - 0.4, -0.6))

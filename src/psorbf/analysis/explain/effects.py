@@ -54,12 +54,11 @@ def numeric_effect(
     for feature, each, cell, corner in zip(features, knots, cells, corners, strict=True):
         along = (x[:, feature] - each[cell]) / np.diff(each)[cell]
         shares *= np.where(corner, along[:, None], 1 - along[:, None])
-    rows = np.bincount(nodes.ravel(), shares.ravel(), np.prod(shape)).reshape(shape)
+    rows = np.bincount(nodes.ravel(), shares.ravel(), np.prod(shape)).reshape(shape).astype(float)
     chosen = _from_each(nodes[:, 0], budget, rng)
-    guess = sum(
-        np.array([np.interp(grid.ravel(), *curve.knots, each) for each in curve.values.T]).T
-        for curve, grid in zip(curves, np.meshgrid(*knots, indexing="ij"), strict=False)
-    )
+    guess: Floats | float = 0
+    for curve, grid in zip(curves, np.meshgrid(*knots, indexing="ij"), strict=False):
+        guess += np.transpose([np.interp(grid.ravel(), curve.knots[0], v) for v in curve.values.T])
     return _accumulated(
         respond, x[chosen], nodes[chosen], tuple(features), tuple(knots), rows, guess
     )

@@ -179,7 +179,7 @@ def _draw_band(
 ) -> list[Entry]:
     if not (bounds and run.model.intervals):
         return []
-    band = axes.fill_between(x, *(side[:, target] for side in bounds), color=BAND, lw=0, zorder=0)
+    band = axes.fill_between(x, *bounds.take(np.s_[:, target]), color=BAND, lw=0, zorder=0)
     return [(band, phrase("figure.interval", percent=100 * run.model.intervals.level))]
 
 
