@@ -46,6 +46,7 @@ class Page:
         self.panel_width, self.panel_height = self.width, 0.0
         self._panels: list[Axes] = []
         self._rows = 1
+        self._unwrapped: dict[str, str] = {}
 
     def panels(
         self,
@@ -232,8 +233,11 @@ class Page:
         rooms = {axes.title: width, axes.xaxis.label: width, axes.yaxis.label: height + growth}
         for label, room in rooms.items():
             before = label.get_text()
-            label.set_text(self.wrapped(before, room + 0.5))
-            growth += LINE * (label.get_text().count("\n") - before.count("\n"))
+            if self.wrapped(before, room + 0.5) != before:
+                whole = self._unwrapped.get(before, before)
+                label.set_text(after := self.wrapped(whole, room + 0.5))
+                self._unwrapped[after] = whole
+                growth += LINE * max(after.count("\n") - before.count("\n"), 0.1)
         return growth
 
     def wrapped(self, text: str, room: float) -> str:
@@ -241,12 +245,18 @@ class Page:
             return text
         lines = []
         for paragraph in text.split("\n"):
-            lines.append("")
-            for word in WORD.findall(paragraph):
-                if lines[-1] and self.measure(lines[-1] + word.rstrip()) > room:
-                    lines.append("")
-                lines[-1] += word
+            width = self.measure(paragraph)
+            even = self._lines(paragraph, min(width / max(math.ceil(width / room), 1) + 2, room))
+            lines += min(even, self._lines(paragraph, room), key=len)
         return "\n".join(line.rstrip() for line in lines)
+
+    def _lines(self, paragraph: str, room: float) -> list[str]:
+        lines = [""]
+        for word in WORD.findall(paragraph):
+            if lines[-1] and self.measure(lines[-1] + word.rstrip()) > room:
+                lines.append("")
+            lines[-1] += word
+        return lines
 
     def _uncrowd(self, axis: Axis) -> bool:
         """Drop ticks whose labels would touch, and move a power of ten into the axis's label."""
