@@ -247,7 +247,8 @@ class Page:
         for paragraph in text.split("\n"):
             width = self.measure(paragraph)
             even = self._lines(paragraph, min(width / max(math.ceil(width / room), 1) + 2, room))
-            lines += min(even, self._lines(paragraph, room), key=len)
+            full = self._lines(paragraph, room)
+            lines += even if len(even) == len(full) else full
         return "\n".join(line.rstrip() for line in lines)
 
     def _lines(self, paragraph: str, room: float) -> list[str]:
