@@ -22,7 +22,7 @@ from matplotlib.ticker import FixedLocator, LogLocator, MaxNLocator, NullLocator
 from psorbf.config.settings import Plots
 from psorbf.output.figures.chart import Entry, Look, labelled, number
 from psorbf.output.figures.fonts import Fonts
-from psorbf.phrases import phrase
+from psorbf.phrases import capitalised, phrase
 
 LAYOUT_DPI = 150  # whatever is saved, since measuring text takes a whole image's memory
 LINE = 1.25  # from one line of text to the next
@@ -77,7 +77,8 @@ class Page:
         """Call it after labelling the x axis. Without titles, the `subject` that tells one panel
         from the others stands below it, as (a), (b) and so on."""
         if self.plots.titles:
-            axes.set_title(labelled(subject, text) if text else subject)
+            both = subject and text
+            axes.set_title(labelled(subject, text) if both else subject or capitalised(text))
         elif subject and len(self._panels) > 1:
             letter = chr(ord("a") + self._panels.index(axes) % 26)
             axes.set_xlabel(f"{axes.get_xlabel()}\n({letter}) {subject}".lstrip())
