@@ -99,6 +99,8 @@ class MatlabTrainer(Trainer):
         network = Network((Units(problem.x[rows], spreads, weights[:-1]),), weights[-1])
         if self._scanned:
             # The searched spread has seen every label, so each fold takes a scanned one instead.
-            return Fitted(network, problem.choose_per_fold(np.array(self._scanned)), True, rows)
-        was_fixed = self.context.settings.spread is not None
-        return Fitted(network, self.cross_validate(np.array([spread]))[0], was_fixed, rows)
+            held_out, is_unbiased = problem.choose_per_fold(np.array(self._scanned)), True
+        else:
+            held_out = self.cross_validate(np.array([spread]))[0]
+            is_unbiased = self.context.settings.spread is not None
+        return Fitted(network, held_out, is_unbiased, center_rows=rows)

@@ -23,6 +23,7 @@ ROUNDING = 16 * EPSILON
 CLOSE_ENOUGH = 1e-9
 # With less than this share left of a chosen column, the solve may have to drop columns.
 NEARLY_DEPENDENT = 1e-8
+CACHED_CELLS = 2**17
 
 
 class Selection:
@@ -102,29 +103,32 @@ class Selection:
             at_least[self.norms <= 0] = 0
             rivals = at_most >= at_least.max(axis=-1, keepdims=True)
             unsure &= (rivals.sum(axis=-1) > 1) | (self.norms[leader] <= 0)
-            for spread, fold in np.argwhere(unsure):
-                best[spread, fold] = self._recompute(spread, fold, rivals[spread, fold])
+            # Columns that would soon come back here are cheaper to do in the same product.
+            stale = (rivals | (self.doubt > 0.01 * self.norms)) & (self.norms < np.inf)
+            if unsure.any():
+                best[unsure] = self._recompute(unsure, stale & unsure[..., None])
         return best
 
-    def _recompute(self, spread: int, fold: int, rivals: Bools) -> int:
-        """Refresh norms that downdating has cancelled, as pivoted QR does; return the best."""
-        network = (spread, fold)
-        norms, doubt, train = self.norms[network], self.doubt[network], self.train[fold]
-        # Columns that would soon come back here are cheaper to do in the same product.
-        stale = np.flatnonzero((rivals | (doubt > 0.01 * norms)) & (norms < np.inf))
-        basis = self.basis[spread, fold, : self.steps]
-        left = self.kernels[spread, stale]
-        left -= (left @ (basis * train).T) @ basis
-        products = self.unit_targets[fold] @ left.T
-        fresh = np.square(left, out=left) @ train
-        first = self.first_norms[network][stale]
+    def _recompute(self, networks: Bools, stale: Bools) -> Ints:
+        """Refresh norms that downdating has cancelled, as pivoted QR does; return each best."""
+        each_products, each_norms = [], []
+        for spread, fold in np.argwhere(networks).tolist():
+            basis, train = self.basis[spread, fold, : self.steps], self.train[fold]
+            left = self.kernels[spread].compress(stale[spread, fold], axis=0)
+            left -= (left @ (basis * train).T) @ basis
+            each_products.append(self.unit_targets[fold] @ left.T)
+            each_norms.append(np.square(left, out=left) @ train)
+        products, fresh = np.hstack(each_products), np.concatenate(each_norms)
+        first = self.first_norms[stale]
         fresh[fresh <= (2 * ROUNDING) ** 2 * first] = np.inf
 
-        self.products[network][:, stale] = products
-        doubt[stale] = np.where(fresh < np.inf, 2 * ROUNDING * np.sqrt(fresh * first), 0)
-        norms[stale] = fresh - doubt[stale] / 2
-        self.growing[network] = (fresh < np.inf).any()
-        return int(stale[(((products**4).sum(axis=0) + TINY) / fresh**2).argmax()])
+        self.products.mT[stale] = products.T
+        self.doubt[stale] = np.where(fresh < np.inf, 2 * ROUNDING * np.sqrt(fresh * first), 0)
+        self.norms[stale] = fresh - self.doubt[stale] / 2
+        self.growing[networks] = (stale & (self.norms < np.inf)).any(axis=-1)[networks]
+        scores = np.full(stale.shape, -1.0)
+        scores[stale] = ((products**4).sum(axis=0) + TINY) / fresh**2
+        return scores[networks].argmax(axis=-1)
 
     def _orthogonalised(self, columns: Floats, shares: Floats) -> tuple[Floats, Floats]:
         """What the basis leaves of one column per network, and its squared norm."""
@@ -148,12 +152,22 @@ class Selection:
         along = self.along[:, :, self.steps]
         self.steps += 1
 
-        np.matmul(vector * self.train, self.kernels, out=along)  # the product that sets the cost
+        self._times_kernels(vector * self.train, out=along)
         cosines = self.unit_targets @ vector[..., None]
         self.products -= np.multiply(cosines, along[:, :, None], out=self._scratch)
         self.norms -= np.square(along)
         self.norms[leader] = np.inf
         return vector
+
+    def _times_kernels(self, vectors: Floats, out: Floats) -> None:
+        """The product that sets the cost. A few vectors go fastest over strips in the cache."""
+        folds, rows = self.train.shape
+        if folds == 1 or rows**2 < 4 * CACHED_CELLS:
+            np.matmul(vectors, self.kernels, out=out)
+            return
+        columns = np.ascontiguousarray(vectors.mT)
+        for strip in blocks(rows, max(CACHED_CELLS // rows, STRIP_ROWS)):
+            out[..., strip] = (self.kernels[:, strip] @ columns).mT
 
 
 class _Residuals:
