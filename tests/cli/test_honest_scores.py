@@ -52,6 +52,13 @@ def test_later_rows_change_no_score_but_reach_the_model(optimize, network):
     assert after.report["network"]["refitted"]["neurons"] == load(after.folder).network.neurons
 
 
+def test_a_category_of_the_later_rows_alone_reaches_the_model(optimize):
+    table, is_new = dated(plane()), np.arange(100) >= 85
+    table.insert(1, "line", np.where(is_new, "new", "old"))
+    model = load(optimize(saved(table.assign(y=table.y + 20 * is_new))).folder)
+    assert np.mean(model.predict(table.assign(line="new")) - table.y) > 10
+
+
 def test_a_test_file_is_never_trained_on_and_the_folds_stay_in_time(optimize):
     table = dated(plane())
     report = optimize(saved(table[:70]), "--test", saved(table[70:], "test.csv")).report

@@ -144,11 +144,14 @@ def run_experiment(
 
 def refit(result: Result, data: Dataset, progress: Progress = silent) -> Trained:
     """The network of `result`, with the settings that its search found, on all these rows."""
-    # Weights that the swarm found itself are not fitted, so cannot be fitted again.
-    if result.tuning.objective == Criterion.TRAINING_MSE:
-        return result.scored
     settings, kind = result.settings, trainer_type(result.settings.network)
-    rows, _ = hold_out(data, None, settings.model_copy(update={"test_size": 0}))
+    on_all_rows = settings.model_copy(update={"test_size": 0})
+    afresh = run_inspection(data, None, on_all_rows)
+    # A position has no place for inputs that only the later rows bring, and may hold the weights.
+    has_new_inputs = len(afresh.prepared.encoder.source) > len(result.prepared.encoder.source)
+    if has_new_inputs or result.tuning.objective == Criterion.TRAINING_MSE:
+        return run_experiment(data, None, on_all_rows, progress).scored
+    rows = afresh.train
     prepared = prepare(rows, settings, kind, scaled_as=result.prepared)
     with working(settings.jobs) as workers:
         progress("Training again with the latest rows")
@@ -184,11 +187,10 @@ def _trained(train: Dataset, prepared: Prepared, trainer: Trainer, position: Flo
     model = Model(kind, train.schema, prepared.encoder, network, 1, ranges=ranges_of(train))
 
     # The repeats of the cross-validation are pooled, as if they were further rows.
-    has_output = prepared.problem.folds.is_held_out & ~np.isnan(fitted.held_out).any(axis=2)
-    rows, held_out = (
-        np.nonzero(has_output)[1],
-        network.floored(scaler.undo(fitted.held_out[has_output])),
-    )
+    is_held_out = prepared.problem.folds.is_held_out[: len(fitted.held_out)]
+    has_output = is_held_out & ~np.isnan(fitted.held_out).any(axis=2)
+    rows = np.nonzero(has_output)[1]
+    held_out = network.floored(scaler.undo(fitted.held_out[has_output]))
     truth = replace(train, y=train.y[rows])
     if train.schema.classes:
         weights = prepared.problem.row_weights[rows]
