@@ -1,4 +1,4 @@
-"""Time `load_data` beside the bare library call: python benchmarks/loading.py [SCALE] [NAME...]"""
+"""Time reading beside the bare library call: python benchmarks/loading.py [SCALE] [NAME...]"""
 
 import sys
 import time
@@ -12,7 +12,8 @@ import pandas as pd
 from scipy.io import loadmat, savemat
 
 from psorbf.config.settings import DataSettings
-from psorbf.data.load import load_data
+from psorbf.data.columns.training import training_set
+from psorbf.data.load import load_data, read_table
 from psorbf.output.tables import write_table
 
 CASES = {  # rows and columns
@@ -44,6 +45,11 @@ def write_case(path: Path, rows: int, columns: int) -> None:
     write_table(path, list(table.items()))
 
 
+def read(path: Path) -> None:
+    settings = DataSettings(data=str(path))
+    training_set(read_table(str(path), settings), settings)
+
+
 def best_seconds(*calls: Callable[[], object], rounds: int) -> list[float]:
     """The calls take turns, so that a busy machine slows them alike."""
     best = [np.inf] * len(calls)
@@ -56,17 +62,18 @@ def best_seconds(*calls: Callable[[], object], rounds: int) -> list[float]:
 
 
 def main(scale: str = "1", *names: str) -> None:
-    print(f"{'file':20} {'library':>8} {'psorbf':>8} {'ratio':>6}")
+    print(f"{'file':20} {'library':>8} {'reading':>8} {'ratio':>6} {'and split':>9}")
     with TemporaryDirectory() as folder:
         for name in names or CASES:
             path, (rows, columns) = Path(folder, name), CASES[name]
             write_case(path, int(scale) * rows, columns)
-            bare, ours = best_seconds(
+            bare, ours, whole = best_seconds(
                 partial(READERS[path.suffix], path),
+                partial(read, path),
                 partial(load_data, DataSettings(data=str(path))),
-                rounds=max(2, 5 // int(scale)),
+                rounds=max(2, 4 // int(scale)),
             )
-            print(f"{name:20} {bare:7.3f}s {ours:7.3f}s {ours / bare:6.2f}")
+            print(f"{name:20} {bare:7.3f}s {ours:7.3f}s {ours / bare:6.2f} {whole:8.3f}s")
 
 
 if __name__ == "__main__":

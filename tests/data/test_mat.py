@@ -86,6 +86,8 @@ def read(path, **settings):
         {"input": X, "output": Y.T},
         {"NIR": X, "octane": Y},
         {"data": BOTH, "t": np.arange(50.0)},
+        {"res": BOTH, "temp": RNG.permutation(50) + 1, "T_sim": Y + 0.1},
+        {"Xtrain": X, "ytrain": Y, "Xtest": X[:9]},
     ],
 )
 def test_the_usual_variables(mat, content, version):
@@ -159,6 +161,20 @@ def test_several_readings_are_listed(mat):
     with pytest.raises(UserError, match="`transpose: true`"):
         read(mat({"data": BOTH[:6].T}))
     assert read(mat({"data": BOTH[:6].T}), transpose=True)[0].x.tolist() == X[:6].tolist()
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ({"X": X, "Y": Y[:40]}, "same number of samples"),
+        ({"X": np.ones((50, 3, 4)), "Y": Y}, r"no matrix of samples: X \(50×3×4\)"),
+        ({"data": BOTH, "depth": Y}, r"variables=\[data, depth\]"),
+        ({"x": X[:, 0], "y": X[:, 1], "z": Y}, r"variables=\[x, y, z\]"),
+    ],
+)
+def test_a_variable_that_may_matter_is_not_passed_over(mat, content, message):
+    with pytest.raises(UserError, match=message):
+        read(mat(content))
 
 
 def test_labels_in_a_second_file(mat):

@@ -52,6 +52,12 @@ def test_subtotals_and_a_total_on_top_are_skipped(load, of, size):
         assert load([SAMPLES[0], *table]).y[:, 0].tolist() == Y.tolist()
 
 
+def test_one_subtotal_is_skipped_and_a_series_loses_nothing(load, table_of):
+    assert len(load([*SAMPLES[:31], statistic("Teil", block=SAMPLES[1:31]), *SAMPLES[31:]]).x) == N
+    for series in np.random.default_rng(0).normal(size=(20, 1000, 1)).round(4):
+        assert table_of(series.tolist()).row_count == 1000
+
+
 @pytest.mark.parametrize("name", ["Max", "Min", "Sum", "SD", "Total"])
 def test_a_row_that_does_not_add_up_stays(load, name):
     assert len(load([*SAMPLES, [name, 9.5, 9.2, 7.4]]).x) == N + 1
@@ -77,13 +83,14 @@ def table_of(save):
         ("Reynolds number", 250 * RISING, Y, True),
         ("Reynolds number", 250 * RISING, ["laminar"] * 30 + ["turbulent"] * 30, True),
         ("Cycle number", COUNTER, 2 - COUNTER / 100 + Y / 200, True),
-        ("cycle", COUNTER, np.exp(-COUNTER / 50), True),
+        ("cycle", COUNTER, np.exp(-((COUNTER / 50) ** 2)), True),
         ("cycle", COUNTER, np.sort(Y)[::-1], True),
         ("place", COUNTER, [*np.sort(Y)[1:], 0], False),
         ("batch number", COUNTER, Y, False),
         ("batch number", COUNTER, np.sort(Y), False),
         ("id", COUNTER, 2 - COUNTER / 100, False),
         ("id", RNG.permutation(RISING), Y, False),
+        ("lap", [f"{n % 7 + 1}:{n * 7 % 60:02}" for n in COUNTER], Y, True),
         ("ID", np.resize([10, 12, 16], N), Y, True),
         ("Probe", 1000 + RISING, ["sick"] * 30 + ["well"] * 30, False),
         ("comment", np.resize(["low", "mid", "high"], N), Y, True),
@@ -128,7 +135,9 @@ def test_numbered_variables_are_no_spectrum(load):
     assert load(rows(age=A, **columns)).schema.targets == ("x29",)
 
 
-@pytest.mark.parametrize("code", [-999, -200, -9999.0, 9999, 1e30, -1, -999.25, 32767, -988])
+@pytest.mark.parametrize(
+    "code", [-999, -200, -9999.0, 9999, 1e30, -1, -999.25, 32767, -988, 888, 1e10]
+)
 def test_codes_are_gaps_in_features_and_targets(load, code):
     data = load(rows(a=with_cells(A, code), b=B, y=with_cells(Y, code, (1, 2, 3))))
     assert (len(data.x), np.isnan(data.x).sum(axis=0).tolist()) == (N - 3, [3, 0])

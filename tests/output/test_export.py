@@ -80,7 +80,12 @@ def cases():
         return quick_run(features, target, network=network, test_size=0, **settings).model
 
     mixed = model(table, TEXT_LABELS[kinds], "adaptive")
+    coded = model(u, v, "newrb")
+    first, *others = coded.schema.features
+    features = (replace(first, missing=(-999.0, 1e30)), *others)
+    coded = replace(coded, schema=replace(coded.schema, features=features))
     return {
+        "codes": (coded, new_u.replace(new_u.loc[7, 0], -999)),
         "text": (mixed, new_table),
         "metrics": (with_random_groups(mixed), new_table),
         "whole": (model(x, np.array([-1, 3, 7])[y], "newrb"), new_x),
@@ -96,6 +101,7 @@ def cases():
 
 NAMES = [
     "text",
+    "codes",
     "metrics",
     "whole",
     "boolean",

@@ -121,7 +121,7 @@ def counts_rows(numbers: Floats) -> bool:
 
 
 def _mostly_counts(numbers: Floats) -> bool:
-    return np.count_nonzero(np.diff(numbers) == 1) > 0.8 * (len(numbers) - 1)
+    return bool(np.count_nonzero(np.diff(numbers) == 1) > 0.8 * (len(numbers) - 1))
 
 
 def _is_dense(numbers: Floats) -> bool:

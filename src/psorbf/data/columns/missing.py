@@ -17,9 +17,9 @@ from psorbf.data.words import tidy
 
 # Rows of nines, and the ends of the integer types.
 _CONVENTIONAL = re.compile(
-    r"-?(99+\.?9+|999+[78]|999\.25|8888+|7777+|6999|3276[678]|65535|214748364[78])"
+    r"-99|-?(99+\.?9+|999+[78]|999\.25|8888+|7777+|6999|3276[678]|65535|214748364[78])"
 )
-_SHORT = re.compile(r"-1|-9|-?99|-\d0{2,}|-(\d)\1+")  # codes only if they recur
+_SHORT = re.compile(r"-1|-9|99|-\d0{2,}|-(\d)\1+|(\d)\2{2,}")  # codes only if they recur
 _HUGE = 1e15
 _MOST_CODES = 6  # at one end of a column
 _DENSE = 10  # different values, among which a gap means something
@@ -67,8 +67,8 @@ def find_codes(
     for numbers in columns.values():
         for sign, extreme in ((1, np.fmin), (-1, np.fmax)):
             end = float(extreme.reduce(numbers))
-            is_whole = end % 1 == 0 and (end < 0 or end == 99) and not only_sure
-            if _is_sure(end) or (is_whole and np.count_nonzero(numbers == end) > 1):
+            may_be = end % 1 == 0 and (end < 0 or end >= 99) and not only_sure
+            if _is_sure(end) or (may_be and (end % 100 == 0 or np.sum(numbers == end) > 1)):
                 found.update(_codes_at_end(sign * numbers, sign, only_sure))
     if not found:
         return {}
@@ -92,9 +92,10 @@ def _codes_at_end(numbers: Floats, sign: int, only_sure: bool) -> list[float]:
     for size in range(1, min(_MOST_CODES + 1, len(values))):
         value, rest = sign * float(values[size - 1]), values[size:]
         gap, span = rest[0] - values[size - 1], rest[-1] - rest[0]
-        recurs = counts[size - 1] > 1 and len(rest) >= _DENSE and not only_sure
-        if abs(value) >= _HUGE:
-            is_apart = 0 < 1e9 * np.abs(rest).max() < abs(value)
+        recurs = counts[size - 1] > 1 and not only_sure
+        recurs = recurs and (len(rest) >= _DENSE or (len(rest) >= 4 and gap > 10 * span))
+        if abs(value) >= (1e9 if recurs else _HUGE):
+            is_apart = 0 < (1e6 if recurs else 1e9) * np.abs(rest).max() < abs(value)
         elif _is_sure(value) or (recurs and _SHORT.fullmatch(_spelt(value))):
             is_price = value > 0 and np.mean([_spelt(-v)[-1] == "9" for v in rest[:20]]) > 0.5
             is_apart = (value < 0 or (span > 0 and not is_price)) and _is_foreign(
@@ -102,7 +103,7 @@ def _codes_at_end(numbers: Floats, sign: int, only_sure: bool) -> list[float]:
             )
         elif value < 0 and value % 1 == 0 and not only_sure:
             in_family = size > 1 and abs(values[size - 1] / values[size - 2] - 1) < 0.02
-            if counts[size - 1] < 3 and not (in_family and counts[size - 2] >= 3):
+            if counts[size - 1] < 3 and value % 100 and not (in_family and counts[size - 2] >= 3):
                 break
             is_apart = len(rest) >= _DENSE and gap > 3 * span
         else:

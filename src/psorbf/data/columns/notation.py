@@ -99,7 +99,7 @@ def days_in(cells: Cells, notation: str) -> Floats:
     """Days since 1970. Dates without a year run on from December into the next January."""
     days = as_days(values_in(cells, notation), notation)
     if notation in ("md", "dm") and (known := np.isfinite(days)).any():
-        is_leap = np.any(np.floor(days) == _MARCH_FIRST - 1)
+        is_leap = _MARCH_FIRST - 1 in np.floor(days)
         days = days if is_leap else days - 730 - (days >= _MARCH_FIRST)
         days[known] = np.unwrap(days[known], discont=300, period=365 + is_leap)
     return days

@@ -13,9 +13,8 @@ from psorbf.data.columns.coding import aside_of, count_levels, feature_of, holds
 from psorbf.data.columns.identifiers import is_identifier, is_plain_identifier
 from psorbf.data.columns.notation import notation_of
 from psorbf.data.dataset import Feature, Reason
-from psorbf.data.dates import ORDERS
 from psorbf.data.table import Table, listed
-from psorbf.data.words import GAPS_IN_CATEGORIES, NUMBER, TEXT
+from psorbf.data.words import DATE, GAPS_IN_CATEGORIES, NUMBER, TEXT
 from psorbf.errors import UserError, did_you_mean
 
 _REMARKS = re.compile(r"(remark|note|comment)s?|备注|说明|注释", re.IGNORECASE)
@@ -87,7 +86,7 @@ def _may_be_target(table: Table, column: int) -> bool:
     cells = table.columns[column]
     notation = notation_of(cells, table.names[column])
     return not (
-        notation in (*ORDERS[:-1], "digits")
+        notation not in ("", "ratio", "clock")
         or is_gap(cells, GAPS_IN_CATEGORIES).all()
         or _are_remarks(table, column)
         or _is_split(table, column)
@@ -190,7 +189,7 @@ def choose_inputs(
     columns = [column for column in named or range(len(table.names)) if column not in dropped]
     target = aside_of(table, targets[0], "dropped").values
     if classes and len(targets) > 1:
-        target = sum(place * table.columns[each].numbers for place, each in enumerate(targets))
+        target = np.arange(len(targets)) @ np.array([table.columns[at].numbers for at in targets])
     inputs = Inputs()
     for column in sorted(columns):
         reason = _reason_to_ignore(labelled, column)
@@ -222,12 +221,22 @@ def _reason_to_ignore(table: Table, column: int) -> Reason | None:
     if _is_split(table, column):
         return "split"
     if notation := notation_of(cells, table.names[column]):
-        is_duration = notation == "clock" and np.fmax.reduce(cells.numbers) > 1
-        return None if is_duration or notation == "ratio" else "dates"
+        is_quantity = notation == "ratio" or (notation == "clock" and _are_durations(table, column))
+        return None if is_quantity else "dates"
     distinct = count_levels(cells) if holds_text(cells) else 0
     if distinct >= 5 and distinct > 0.9 * values:
         return "id"
     return "texts" if distinct > min(_USUAL_CATEGORIES, max(values / 2, 20)) else None
+
+
+def _are_durations(table: Table, column: int) -> bool:
+    """Times of day stay within a day, and either order the rows or go with a date."""
+    days = table.columns[column].numbers
+    steps = np.diff(days)
+    is_alone = sum(cells.count(DATE) > 0 for cells in table.columns) == 1
+    is_unordered = min(np.sum(steps < 0), np.sum(steps > 0)) > 0.1 * len(steps)
+    is_readable = not table.columns[column].count(TEXT)
+    return bool(is_readable and (np.fmax.reduce(days) > 1 or (is_alone and is_unordered)))
 
 
 def keep_only_input(table: Table, inputs: Inputs) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -104,8 +105,8 @@ def _end_of_labels(top: _Top) -> int:
     values = (top.valued if top.numeric.any() else top.filled & ~top.rare)[:, judges].sum(axis=1)
     fill = top.filled.sum(axis=1)
     is_label = labels > values
-    for row in np.flatnonzero(~is_label & (labels >= 3)):  # names, then numbers that are names too
-        words = {top.columns[at].text(row) for at in np.flatnonzero(top.rare[row] & judges)}
+    for row in np.flatnonzero(~is_label & (labels >= 3)).tolist():  # words, then numbers as names
+        words = {cells.text(row) for cells in compress(top.columns, top.rare[row] & judges)}
         is_label[row] = sum(word[0].isalpha() for word in words) >= 3
     is_data = (values > 0) & ~is_label
     if not is_data.any():

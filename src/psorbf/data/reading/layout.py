@@ -65,7 +65,8 @@ def find_table(
         other_names=labels[1:],
         form=Form(transposed=grid.transposed),
     )
-    table = settle_decimals(table, decimal, grid.separator, schema and schema.form.decimal)
+    trained = schema.form.decimal if schema else None
+    table = settle_decimals(table, decimal, grid.separator, trained)
     is_sample = ~not_samples(table)
     skipped, table = table.file_rows[~is_sample], table.take(is_sample)
     _refuse_shifted_rows(table, grid, columns, body[is_sample])

@@ -213,7 +213,8 @@ def _load_hdf5(path: Path, budget: _Budget) -> dict[str, Any]:
                 budget.spend(rows * len(starts))
                 return csc_array((data, index, starts), shape=(rows, len(starts) - 1))
             is_array = parts and not any("MATLAB_class" in node[name].attrs for name in parts)
-            return np.rec.fromarrays(list(parts.values()), names=list(parts)) if is_array else parts
+            fields = [(name, object) for name in parts]
+            return np.rec.fromarrays(list(parts.values()), fields) if is_array else parts
         if node.external or node.is_virtual:
             raise ValueError("it links to another file")
         budget.spend(node.size, node.size * node.dtype.itemsize)

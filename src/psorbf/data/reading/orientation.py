@@ -46,7 +46,7 @@ def _are_labels(numbers: Floats) -> bool:
 def grid_is_transposed(columns: Sequence[Cells]) -> bool:
     """Only on firm evidence, since a sheet usually has a sample in each row."""
     height = len(columns[0]) if columns else 0
-    if not 1 < height <= FEW_VARIABLES or len(columns) < max(2 * height, 20):
+    if not 1 < height <= FEW_VARIABLES or len(columns) < max(2 * height, 10):
         return False
     body = columns[1:_COLUMNS_JUDGED]  # the first may hold names
     numbers = np.column_stack([cells.numbers for cells in body])

@@ -6,6 +6,7 @@ A total is a row that adds up. Its label, in whatever language, only lowers the 
 import re
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -18,9 +19,9 @@ _STATISTIC = re.compile(
     rf"({_SUM}|mean|average|avg|median|std(ev|\.?dev)?|sd|var(iance)?|(min|max)(imum)?|count"
     r"|平均值?|均值|中位数|标准偏?差|方差|最[大小]值?)[:.]?"
 )
-_OTHER_STATISTICS: list[Callable[[Floats], float]] = [
+_OTHER_STATISTICS: list[Callable[..., Any]] = [
     *(np.min, np.max, np.median, len, np.std, np.var),
-    *(partial(spread, ddof=1) for spread in (np.std, np.var)),
+    *(partial(np.std, ddof=1), partial(np.var, ddof=1)),
 ]
 _FOOTER_ROWS = 20
 _UNNAMED_ROWS = 4  # of those, the last ones are added up whatever their labels
@@ -40,11 +41,12 @@ def not_samples(table: Table) -> Bools:
         if row < table.row_count - _UNNAMED_ROWS and not (is_apart or _STATISTIC.fullmatch(label)):
             continue
         follows = skipped[row - 1] and is_apart
-        if (label and (is_remark or follows)) or _adds_up(columns, row, above, label, is_apart):
+        needed = 1 if is_apart else _BEYOND_CHANCE
+        if (label and (is_remark or follows)) or _adds_up(columns, row, above, label, needed):
             skipped[row] = True
     if table.row_count > 5:  # yearbooks put the whole country first
         skipped[0] = True
-        skipped[0] = _adds_up(columns, 0, ~skipped, "", False)
+        skipped[0] = _adds_up(columns, 0, ~skipped, "", _BEYOND_CHANCE)
     return skipped
 
 
@@ -86,17 +88,19 @@ def _subtotals(table: Table, columns: list[Floats], start: int) -> list[int]:
         for row in (np.flatnonzero(likely[1:])[:_FOOTER_ROWS] + start + 2).tolist():
             words = [folded(c.text(row)) for c in table.columns[:3] if c.kinds[row] == TEXT]
             label = next(filter(_STATISTIC.fullmatch, words), "")
-            if _adds_up(columns, row, slice(start, row), label, False):
+            # The more rows are tried, the more digits must agree.
+            needed = _BEYOND_CHANCE + np.log10(row - start) if len(columns) > 1 else np.inf
+            if _adds_up(columns, row, slice(start, row), label, needed):
                 found.append(row)
                 start, size = row + 1, max(200, 20 * (row - start))
                 break
         else:
             break
-    return found if len(found) > 1 else []  # one alone may be chance, as 0 + 1 + 2 = 3 is
+    return [] if found in ([2], [3], [4]) else found  # 0 + 1 + 2 = 3 holds along any line
 
 
 def _adds_up(
-    columns: list[Floats], row: int, others: Bools | slice, label: str, is_apart: bool
+    columns: list[Floats], row: int, others: Bools | slice, label: str, digits_needed: float
 ) -> bool:
     is_named = bool(_STATISTIC.fullmatch(label))
     pairs = [(float(numbers[row]), numbers) for numbers in columns if np.isfinite(numbers[row])]
@@ -122,7 +126,7 @@ def _adds_up(
         return True  # a total that was not brought up to date
     # A design's centre point is the mean of all but the target, so a mean allows no misses.
     agrees = bool(pairs) and (not misses or 2 * sums > len(pairs))
-    return agrees and (is_named or digits >= (1 if is_apart else _BEYOND_CHANCE))
+    return agrees and (is_named or digits >= digits_needed)
 
 
 def _last_digit(*values: float) -> float:

@@ -19,6 +19,7 @@ from psorbf.errors import UserError, did_you_mean
 _INPUTS = r"x|xs|p|in|inputs?|fea|features?|attributes|predictors|samples|meas|data"
 _TARGETS = r"y|ys|t|out|outputs?|targets?|labels?|class(es)?|gnd|responses?"
 _PART = re.compile(r"(train(?:ing)?|trn|tra?)|(test(?:ing)?|tst|te|ts)")
+_RESULT = re.compile(r"(?<![a-z])(sim|pred|err(or)?(?![a-z])|resid|idx)", re.IGNORECASE)
 _FEWEST_SAMPLES = 3
 
 Choice = tuple[Variable, ...]  # one matrix, or the inputs and then the targets
@@ -53,20 +54,25 @@ def readings(variables: Sequence[Variable]) -> list[Choice]:
     pairs = [
         (x, y)
         for x, y in product(usable, repeat=2)
-        if x is not y and role(x.name)[1] == role(y.name)[1] and _axes(x, y) and not _is_axis(y, x)
+        if x is not y and role(x.name)[1] == role(y.name)[1] and _may_be_targets(y, x)
     ]
     named = [pair for pair in pairs if role(pair[0].name)[0] != role(pair[1].name)[0] == "targets"]
     both = [pair for pair in named if role(pair[0].name)[0] == "inputs"]
+    both = [pair for pair in both if _axes(*pair)] or both  # sizes that differ get their message
     both = [pair for pair in both if pair[0].name.lower() != "data"] or both
-    thin = [(x, y) for x, y in named or pairs if x.values.size > y.values.size]
-    with_vector = [(x, y) for x, y in thin if y not in matrices]
+    thin = [(x, y) for x, y in named or pairs if _axes(x, y) and x.values.size >= y.values.size]
+    thin = [(x, y) for x, y in thin if named or y not in matrices]
     singles = [(each,) for each in matrices or usable]
-    for choices in (both, thin if named else with_vector, singles):
-        if tested := [each for each in choices if counterpart(each, variables)]:
-            return list(tested)
+    choices: Sequence[Choice] = both or thin or singles
+    if tested := [each for each in choices if counterpart(each, variables)]:
+        return [each for each in tested if role(each[0].name)[1]] or tested
     if both:
         return [pair for pair in both if not role(pair[0].name)[1]] or list(both)
-    return list(thin) if thin and (named or len(matrices) == 1) else [*with_vector, *singles]
+    if any(each.unreadable and role(each.name)[0] == "inputs" for each in variables):
+        return []
+    # A matrix called data or res may well hold its own target.
+    is_inputs = len(matrices) == 1 and matrices[0].name.lower() not in ("data", "res")
+    return list(thin) if thin and (named or is_inputs) else [*thin, *singles]
 
 
 def _of_columns(vectors: Sequence[Variable], *, is_all: bool) -> list[Choice]:
@@ -74,7 +80,7 @@ def _of_columns(vectors: Sequence[Variable], *, is_all: bool) -> list[Choice]:
     ordered = tuple(sorted(vectors, key=lambda each: role(each.name)[0] == "targets"))
     roles = [role(each.name)[0] for each in ordered]
     is_plain = is_all and roles[-1] == "targets" and not any(roles[:-1])
-    return [ordered] if is_plain else [ordered, ordered[-2:]]
+    return [ordered] if is_plain else [tuple(vectors), ordered[-2:]]
 
 
 def _usable(variables: Sequence[Variable]) -> list[Variable]:
@@ -91,16 +97,20 @@ def _is_scaled(variable: Variable) -> bool:
     return top.dtype != object and not np.any(np.abs(top) > 1)
 
 
-def _is_axis(vector: Variable, matrix: Variable) -> bool:
-    """Names, or wavelengths or times along the matrix's longer side."""
-    values = vector.values.ravel()
-    if min(vector.values.shape) > 1 or (role(vector.name)[0] and vector.name != "t"):
+def _may_be_targets(y: Variable, x: Variable) -> bool:
+    """Unlike results and names, or wavelengths, times and row numbers along the longer side."""
+    if role(y.name)[0] and y.name != "t":
+        return True
+    if _RESULT.search(y.name):
         return False
+    if min(y.values.shape) > 1:
+        return True
+    values = y.values.ravel()
     if values.dtype == object:
-        return len(set(values.tolist())) == len(values)
-    steps = np.diff(values.astype(float))
+        return len(set(values.tolist())) < len(values)
+    steps = np.diff(np.sort(values.astype(float)))
     is_even = steps[0] != 0 and np.allclose(steps, steps[0], rtol=0.05)
-    return bool(is_even and len(values) == max(matrix.values.shape))
+    return not (is_even and len(values) == max(x.values.shape))
 
 
 def counterpart(choice: Choice, variables: Sequence[Variable]) -> Choice:

@@ -83,6 +83,7 @@ def _variables(model: Model) -> dict[str, Any]:
             np.array([meaning(category)[1] for category in feature.categories])
             for feature in features
         ),
+        "missing": _cell(np.array(feature.missing, float) for feature in features),
         "gaps": _texts(["", *sorted(GAPS_IN_CATEGORIES)]),
         "source": encoder.source + 1.0,
         "category": encoder.category + 1.0,

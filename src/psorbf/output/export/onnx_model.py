@@ -2,6 +2,7 @@
 
 import json
 import math
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -117,6 +118,9 @@ def _inputs(graph: Graph, model: Model, features: Value) -> Value:
         known = codes[encoder.source[at]]
         fill[at], indicated[at] = known[int(fill[at])], known[encoder.category[at]]
     x = graph.op("Gather", features, encoder.source, axis=1)
+    missing = [model.schema.features[source].missing for source in encoder.source]
+    for numbers in zip_longest(*missing, fillvalue=np.nan):
+        x = graph.op("Where", graph.op("Equal", x, np.array(numbers, float)), fill, x)
     x = graph.op("Where", graph.op("IsNaN", x), fill, x)
     if not encoder.is_numeric.all():
         indicators = graph.op("Cast", graph.op("Equal", x, indicated), to=TensorProto.DOUBLE)

@@ -117,8 +117,9 @@ gaps = as_texts(model.gaps);
 codes = zeros(size(X));
 for j = 1:size(X, 2)
     [numbers, texts] = read_column(X(:, j));
-    is_gap = isnan(numbers) & ismember(lower(texts), gaps);
     known = about.categories{j};
+    numbers(ismember(numbers, model.missing{j})) = NaN;
+    is_gap = isnan(numbers) & ismember(lower(texts), gaps) & ~ismember(texts, known);
     if isempty(known)
         bad = find(~isfinite(numbers) & ~is_gap, 1);
         if ~isempty(bad)
