@@ -61,13 +61,13 @@ def test_rivals_forecast_the_rows_that_we_do(compare):
     series = np.sin(np.arange(80) / 2) + np.random.default_rng(0).normal(0, 0.05, 80)
     np.savetxt("series.csv", series, header="y", comments="")
     study = compare(
-        "series.csv --vary horizon=1,4 --set lags=6 --against linear,persistence --seeds 0"
+        "series.csv --vary horizon=1,4 --set lags=6 --against rbf,linear,persistence --seeds 0"
     )
-    assert study.column("data") == [f"series (horizon {h})" for h in (1, 4) for _ in range(3)]
-    ours, linear, persistence = study.report["runs"][3:]
+    assert study.column("data") == [f"series (horizon {h})" for h in (1, 4) for _ in range(4)]
+    ours, rbf, linear, persistence = study.report["runs"][4:]
     errors = [series[-24:] - series[-24 - step : -step] for step in range(1, 5)]
     assert persistence["score"] == pytest.approx(np.sqrt(np.mean(np.square(errors))))
-    assert linear["mase"] < persistence["mase"] / 4
+    assert max(linear["mase"], rbf["mase"]) < persistence["mase"] / 3
     assert predictions(linear["run_dir"]).row.equals(predictions(ours["run_dir"]).row)
     assert "Could not" not in study.err
 

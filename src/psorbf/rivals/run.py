@@ -14,7 +14,7 @@ from psorbf.data.series.series import Series
 from psorbf.errors import UserError
 from psorbf.experiment.lag_table import lag_table, on_lags
 from psorbf.experiment.metrics import Metrics, measure, measure_test, without_repeats
-from psorbf.experiment.run import Survey, run_inspection
+from psorbf.experiment.run import Result, Survey, run_experiment, run_inspection
 from psorbf.output.files import write_json
 from psorbf.output.predictions import Columns, run_predictions
 from psorbf.output.record import PREDICTIONS_NAME, Rows, save_rows
@@ -23,7 +23,7 @@ from psorbf.output.tables import write_table
 from psorbf.rivals.learning import Learned, learn
 from psorbf.rivals.registry import RIVALS
 from psorbf.rivals.search import Params
-from psorbf.workers import working
+from psorbf.workers import Workers, working
 
 MOST_SEARCHED_STEPS = 3  # of a horizon, evenly spread
 
@@ -37,7 +37,11 @@ class RivalResult:
     metrics: dict[str, Metrics | None]  # train, cv and test
 
 
-def run_rival(name: str, data: Dataset, test: Dataset | None, settings: Settings) -> RivalResult:
+def run_rival(
+    name: str, data: Dataset, test: Dataset | None, settings: Settings
+) -> Result | RivalResult:
+    if RIVALS[name].fixed and not isinstance(data, Series):
+        return run_experiment(data, test, settings)
     if learner := RIVALS[name].learner:
         resolve_name(learner)  # so that the import is not timed
     started = time.perf_counter()
@@ -88,6 +92,10 @@ def _forecast(name: str, series: Series, settings: Settings) -> RivalResult:
     if RIVALS[name].learner:
         learned = _learned(name, survey, table.origins.x, MOST_SEARCHED_STEPS)
         forecasts, tuning = table.values(learned.outputs), learned.tuning
+    elif RIVALS[name].fixed:  # the network alone, without the linear part that ours is added to
+        run = run_experiment(table.train, None, on_lags(settings))
+        forecasts = table.values(run.model.outputs(table.origins.x, Workers()))
+        tuning = {"best": run.tuning.best}
     splits = {split: Rows.of(*each) for split, each in table.first_steps(forecasts).items()}
     test = table.score(forecasts) if len(table.test_rows) else None
     metrics = {"train": table.score(forecasts, table.train_rows), "cv": None, "test": test}

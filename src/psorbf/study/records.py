@@ -60,6 +60,10 @@ class Run(BaseModel):
     def rival(self) -> str | None:
         return self.model if self.model in RIVALS else None
 
+    @property
+    def is_network(self) -> bool:
+        return not self.rival or bool(RIVALS[self.rival].fixed)
+
     def uses(self, keys: Iterable[str]) -> list[str]:
         return used_keys(self.rival, keys)
 

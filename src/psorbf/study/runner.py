@@ -28,6 +28,7 @@ from psorbf.study.execution.task import Datasets, Executor, Failure, Outcome, Ta
 from psorbf.study.manifest import Manifest
 from psorbf.study.records import RUNS_FOLDER, Run, find_runs, read_run
 from psorbf.study.reporting.files import write_paper, write_study
+from psorbf.study.reporting.summary import noted
 from psorbf.workers import core_count
 
 
@@ -64,8 +65,8 @@ class Runner:
             check_fonts(design.plots)
         self.progress("Reading the data")
         files = [data for cell in design.cells for data in self._load(cell.settings)[0] if data]
-        several = len({data.file for data in files}) > 1
-        notes = (f"{Path(d.file).name}: " * several + note for d in files for note in d.notes)
+        several = len({cell.settings.data for cell in design.cells}) > 1
+        notes = (noted(data.file, note, several) for data in files for note in data.notes)
         for note in dict.fromkeys(notes):
             self.notify(note)
         for data in files:

@@ -12,7 +12,6 @@ from psorbf.config.settings import Settings
 from psorbf.data.dataset import Dataset
 from psorbf.errors import UserError
 from psorbf.experiment.run import Result, run_experiment
-from psorbf.rivals.registry import RIVALS
 from psorbf.rivals.run import RivalResult, run_rival
 
 Datasets = tuple[Dataset, Dataset | None]  # the data, and the test file if there is one
@@ -51,7 +50,7 @@ Executor = Callable[[Sequence[Task]], Outcomes]
 
 def perform(datasets: Datasets, settings: Settings, rival: str | None = None) -> Outcome:
     try:
-        if rival and not RIVALS[rival].fixed:
+        if rival:
             return run_rival(rival, *datasets, settings)
         return run_experiment(*datasets, settings)
     except Exception as error:

@@ -21,7 +21,7 @@ def labels_of(study: Study) -> dict[str, str]:
 
 def _label(run: Run, keys: list[str]) -> str:
     config, details = run.config, []
-    if run.search is None:
+    if not run.is_network:
         name = phrase(f"model.{run.model}")
     elif config.get("spread") is None:
         optimizer = config["optimizer"]
@@ -31,7 +31,7 @@ def _label(run: Run, keys: list[str]) -> str:
         name, details = "RBF", [phrase("model.untuned")]
         if "spread" in keys:
             details.append(phrase("model.spread", spread=as_typed(config["spread"])))
-    if run.search and run.model != "rbf" and config["network"] != Settings().network:
+    if run.is_network and run.model != "rbf" and config["network"] != Settings().network:
         details.insert(0, config["network"])
     details += [variant_name(config, [key]) for key in keys if key not in SAID_BY_THE_NAME]
     return phrase("model.detailed", name=name, details=", ".join(details)) if details else name

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from statistics import fmean
 
 from psorbf.output.files import plain
@@ -56,6 +56,10 @@ def study_report(
     return plain(report)
 
 
+def noted(file: str, note: str, among_several: bool) -> str:
+    return f"{PureWindowsPath(file).name}: {note}" if among_several else note
+
+
 def csv_tables(report: Report) -> dict[str, list[Row]]:
     ranks = report["friedman"]["mean_ranks"] if report["friedman"] else {}
     return {name: report[name] for name in ("summary", "runs", "comparisons")} | {
@@ -77,7 +81,7 @@ def _dataset(group: Group) -> Row:
         "rivals": {  # how each was tuned
             run.model: {key: value for key, value in run.tuning.items() if key != "best"}
             for run in group.runs
-            if run.tuning
+            if run.tuning and not run.is_network
         },
     }
 
@@ -141,8 +145,8 @@ def _against_the_first(group: Group, variant: str, tests: Sequence[Comparison]) 
 
 def _readings(study: Study, labels: dict[str, str]) -> Iterator[str]:
     """What the tables do and do not show."""
-    searched = [run for group in study.groups for run in group.runs if run.search]
-    if len({run.config.get("spread") is None for run in searched}) > 1:
+    networks = [run for group in study.groups for run in group.runs if run.is_network]
+    if len({run.config.get("spread") is None for run in networks}) > 1:
         yield (
             "A gain over the untuned network shows that tuning helps, not that this optimiser is "
             "a good way to tune. For that, beat random search: --vary optimizer=pso,random."
@@ -165,12 +169,13 @@ def _caveats(study: Study) -> Iterator[str]:
             f"This pools runs of different versions of psorbf ({', '.join(versions)}), "
             "whose models may differ under the same settings."
         )
+    files = {run.data.file for group in study.groups for run in group.runs}
     # What a run says on every seed is about its settings, such as one that has no effect.
     for group in study.groups:
         for first, *others in group.variants.values():
             notes = () if first.rival else first.data.notes
             shared = (n for n in notes if all(n in run.data.notes for run in others))
-            yield from (f"{group.name}: " * (len(study.groups) > 1) + note for note in shared)
+            yield from (noted(first.data.file, note, len(files) > 1) for note in shared)
     if "optimizer" in study.keys and any(_unequal_effort(g, study.keys) for g in study.groups):
         yield (
             "The optimisers spent different numbers of evaluations. For equal budgets, use "
