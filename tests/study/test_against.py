@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 import sys
@@ -181,3 +182,11 @@ def test_a_script_needs_no_main_guard(folder):
         "print(len(study.runs))"
     )
     assert subprocess.check_output([sys.executable, "script.py"], text=True).strip() == "1"
+
+
+def test_a_narrow_terminal_breaks_no_number(psorbf, performed, monkeypatch):
+    line = "compare values.csv -c quick.yaml --against pls --seeds 0-1 --no-plots"
+    numbers = re.findall(r"\S+ ±\d\S+", psorbf(line).out)
+    monkeypatch.setattr("psorbf.cli.terminal.UNWRAPPED", 60)
+    assert sorted(re.findall(r"\S+ ±\d\S+", psorbf(line).out)) == sorted(numbers)
+    assert len(numbers) == 10

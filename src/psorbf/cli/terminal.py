@@ -19,6 +19,7 @@ from psorbf.progress import Progress, silent
 
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 UNWRAPPED = 1000
+GAP = 3  # between columns
 
 
 class _Console(Console):
@@ -66,15 +67,29 @@ def print_json(content: Any) -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], labels: int = 1) -> None:
-    """The first `labels` columns are set to the left and the rest, being numbers, to the right."""
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for index, name in enumerate(header):
-        justify: Any = "left" if index < labels else "right"
-        table.add_column(_literal(name), justify=justify, overflow="fold")
-    for row in rows:
-        table.add_row(*map(_literal, row))
+    """The first `labels` columns are set to the left and the rest, being numbers, to the right.
+
+    A table too wide for the terminal is printed in parts, each with those first columns.
+    """
+    console = _Console(width=None if sys.stdout.isatty() else UNWRAPPED)
+    columns = [list(map(_literal, column)) for column in zip(header, *rows, strict=True)]
+    parts = [columns[:labels]]
+    for column in columns[labels:]:
+        width = sum(max(cell.cell_len for cell in each) + GAP for each in (*parts[-1], column))
+        if width - GAP > console.width and len(parts[-1]) > labels:
+            parts.append(columns[:labels])
+        parts[-1].append(column)
     with _writing_to(sys.stdout):
-        _Console(width=None if sys.stdout.isatty() else UNWRAPPED).print("", table, "")
+        for part in parts:
+            table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+            names, *lines = zip(*part, strict=True)
+            for index, name in enumerate(names):
+                justify: Any = "left" if index < labels else "right"
+                table.add_column(name, justify=justify, overflow="fold")
+            for line in lines:
+                table.add_row(*line)
+            console.print("", table)
+        console.print()
 
 
 @contextmanager
