@@ -29,6 +29,7 @@ def test_a_run_goes_on_from_the_end_and_predict_repeats_it(psorbf, sales):
     assert [len(report["metrics"][key]["per_step"]) for key in ("test", "persistence")] == [4, 4]
     assert {"forecast.png", "steps.png", "fit.png"} <= {each.name for each in run.folder.iterdir()}
     assert not any("Could not" in note for note in report["data"]["notes"])
+    assert "seasonality of 12 steps" in (run.folder / "description.txt").read_text("utf-8")
 
     sales[::-1].to_csv("history.csv", index=False)
     assert psorbf("predict", run.folder, "history.csv", "-o", "next.csv").status == 0

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from psorbf.cli.terminal import print_out, print_table
+from psorbf.output.forecasts import as_ranges
 from psorbf.output.scores import format_score
 
 Report = dict[str, Any]
@@ -51,7 +52,7 @@ def show_forecast_scores(report: Report) -> None:
 
 def show_forecast(report: Report) -> None:
     about = report["forecast"]
-    lags = "; ".join(f"{name} {_ranges(each)}" for name, each in about["lags"].items() if each)
+    lags = "; ".join(f"{name} {as_ranges(each)}" for name, each in about["lags"].items() if each)
     print_out(f"Lags: {lags}" + "".join(f"; {name} known ahead" for name in about["known"]))
     if not about["is_plain"]:
         seasons = " and ".join(f"{each:g}" for each in about["seasons"])
@@ -83,10 +84,3 @@ def _shortened(rows: list[list[str]]) -> list[list[str]]:
     if len(rows) <= SHOWN_STEPS:
         return rows
     return [*rows[: SHOWN_STEPS // 2], ["..."] * len(rows[0]), *rows[-2:]]
-
-
-def _ranges(numbers: list[int]) -> str:
-    """Rising numbers as 1-3, 12."""
-    starts = [each for each in numbers if each - 1 not in numbers]
-    ends = [each for each in numbers if each + 1 not in numbers]
-    return ", ".join(f"{a}-{b}" if b > a else str(a) for a, b in zip(starts, ends, strict=True))

@@ -53,7 +53,8 @@ def run_forecast(series: Series, settings: Settings, progress: Progress = silent
             whole = LagTable.of(table.series, series.length, latest)
             latest = _with_regression(whole, regression_share)
             latest = _with_band(latest, table, errors, settings.interval)
-            delivered = _around(refit(run, whole.train, progress), latest)
+            network = refit(run, whole.train, progress) if latest.share.any() else run.scored
+            delivered = _around(network, latest)
         future = delivered.model.next_steps(table.series)
 
     fields = vars(run) | table.file_rows()
@@ -84,9 +85,9 @@ def _weighed(table: LagTable, run: Result) -> tuple[Forecaster, Floats, Floats]:
     network = network + (table.forecaster.anchor(origins) - origins.structural)[rows]
 
     left = np.where(table.is_true[rows] & folds.is_held_out[0, :, None], left, np.nan)
-    if table.forecaster.is_plain:
-        regression_share = share = np.ones(left.shape[1])
-    else:
+    regression_share: Floats = np.ones(left.shape[1])
+    share = regression_share
+    if not table.forecaster.is_plain:
         unseen = np.where(_overlaps_training(table, folds), np.nan, left)
         regression_share = trusted_share(unseen, regression)
         linear = regression_share * regression
@@ -142,7 +143,7 @@ def _metrics(
     table: LagTable, forecaster: Forecaster, predictions: dict[str, Floats]
 ) -> dict[str, Metrics | None]:
     """There is no `cv`: the held-out rows have chosen the seasons and the shares."""
-    bounds = forecaster.band and predictions | {"level": forecaster.band.level}
+    bounds = predictions | {"level": forecaster.band.level} if forecaster.band else None
     metrics: dict[str, Metrics | None] = dict.fromkeys(
         ("train", "cv", "test", "linear", "persistence")
     )

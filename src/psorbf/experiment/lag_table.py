@@ -21,6 +21,9 @@ from psorbf.forecasting.lags import FEWEST_LAGS
 from psorbf.intervals.conformal import interval_metrics
 
 FEWEST_TABLE_ROWS = 8  # to train on
+# Neighbouring origins say much the same, so a long series gives a sample: this many, or the
+# root of their number times the growth.
+SAMPLED_ROWS, SAMPLE_GROWTH = 1200, 10
 MOST_CELLS = 20_000_000  # rows times (steps + inputs)
 
 
@@ -57,7 +60,12 @@ class LagTable:
         """The origins to train on: those without a gap, or else the half with the fewest."""
         inside = np.flatnonzero(self.origins.rows + self.forecaster.horizon < self.end)
         gaps = (~self.is_true[inside]).sum(axis=1) + ~self.series.is_true[self.origins.rows[inside]]
-        return inside[gaps <= np.median(gaps)] if len(inside) else inside
+        inside = inside[gaps <= np.median(gaps)] if len(inside) else inside
+        most = max(SAMPLED_ROWS, round(SAMPLE_GROWTH * np.sqrt(len(inside))))
+        if self.forecaster.is_plain or len(inside) <= most:
+            return inside
+        # At random, since even steps could fall in with a season.
+        return np.sort(np.random.default_rng(0).choice(inside, most, replace=False))
 
     @property
     def train(self) -> Dataset:

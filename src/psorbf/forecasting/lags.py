@@ -83,7 +83,7 @@ def given_lags(lags: Sequence[int], columns: int) -> list[Input]:
     return [Input(column, 1 - lag) for column in range(columns) for lag in sorted(lags)[::-1]]
 
 
-def own_lags(target: Floats, seasons: Sequence[float], horizon: int, deepest: int) -> list[Input]:
+def own_lags(target: Floats, seasons: Sequence[float], horizon: int, deepest: float) -> list[Input]:
     """Recent and seasonal values, measured from the latest so that a trend stays in range."""
     most = int(np.clip(np.sqrt(len(target)) / 2, FEWEST_LAGS, MOST_LAGS))
     order, statistic = _autoregression(target, most)
@@ -126,8 +126,11 @@ def driver_lags(values: Floats, origins: Ints, errors: Floats, horizon: int) -> 
     while len(picked) < MOST_PICKS and errors.any():
         sizes = np.einsum("ij,ij->j", x, x) + floor
         explained = (errors @ x) ** 2 / sizes / (errors @ errors)
-        best = int(explained.argmax())
-        if -len(x) / 2 * np.log1p(-explained[best]) < np.log(len(candidates)) + DRIVER_GAIN:
+        # Where both swing at the same times, as in a crash, chance explains more.
+        together = len(x) * (errors**2 @ x**2) / sizes / (errors @ errors)
+        gains = -len(x) / 2 * np.log1p(-explained) / np.maximum(together, 1)
+        best = int(gains.argmax())
+        if gains[best] < np.log(len(candidates)) + DRIVER_GAIN:
             break
         picked.append(candidates[best])
         unit = x[:, best] / np.sqrt(sizes[best])
@@ -151,7 +154,7 @@ def _autoregression(target: Floats, most: int) -> tuple[int, float]:
     windows = sliding_window_view(target / (np.ptp(target) or 1), most + 1)[:, ::-1]
     changes = windows[:, :-1] - windows[:, 1:]  # the first is the one to predict
     design = np.column_stack([windows[:, 1], changes[:, 1:], changes[:, 0]])
-    r = np.linalg.qr(design - design.mean(axis=0), mode="r")
+    r = np.linalg.qr(design - design.mean(axis=0)).R
     left = np.cumsum(r[::-1, -1] ** 2)[::-1][1:] + 1e-300  # after 1, 2, ... inputs
     aic = len(design) * np.log(left) + 2 * np.arange(len(left))
     order = max(int(aic.argmin()) + 1, FEWEST_LAGS)

@@ -15,6 +15,7 @@ MOST_SEASONS = 2
 USUAL = (4, 7, 12, 24, 48, 52.18, 96, 144, 168, 288, 336, 365.25, 672)
 # The gain in log likelihood that a part must bring. It is larger where more were tried.
 CALENDAR_GAIN, USUAL_GAIN, OTHER_GAIN, CYCLE_GAIN = 2.0, 3.5, 9.0, 6.0
+CYCLE_GAIN_PER_ROW = 0.005  # in a long series, some cycle always mends a small misfit
 # How often the rows must hold a season. One that the calendar names needs less.
 CALENDAR_REPEATS, OTHER_REPEATS, CYCLE_REPEATS = 1.4, 2.4, 4
 PROPOSALS, HARMONICS, PADDING = 4, 24, 8
@@ -31,7 +32,7 @@ def find_structure(changes: Floats, calendar: tuple[float, ...]) -> Structure:
 
     def price(structure: Structure) -> float:
         usual = () if calendar else USUAL
-        return CYCLE_GAIN * bool(structure.cycle) + sum(
+        return max(CYCLE_GAIN, CYCLE_GAIN_PER_ROW * rows) * bool(structure.cycle) + sum(
             CALENDAR_GAIN if m in named else USUAL_GAIN if m in usual else OTHER_GAIN
             for m in structure.seasons
         )
@@ -97,7 +98,9 @@ def _proposals(changes: Floats, found: tuple[float, ...]) -> list[float]:
     related = [
         m for top in (*found, *best[:1]) for m in (*(u for u in USUAL if top % u == 0), 7 * top)
     ]
-    return list(dict.fromkeys(best + [float(m) for m in related if m < longest]))
+    # A smooth season's length is only known to within half a cycle over all the rows.
+    near = [u for u in USUAL for top in best if abs(1 / u - 1 / top) < 0.5 / len(changes)]
+    return list(dict.fromkeys(best + [float(m) for m in near + related if m < longest]))
 
 
 def _likeliest_cycle(changes: Floats, structure: Structure) -> float:

@@ -20,7 +20,7 @@ POWERS = (1.0, 0.75, 0.5, 0.25, 0.0)
 # The likelihood overstates what is known of the power, since the model is only approximate.
 POWER_TEMPERATURE = 2.0
 # The gain in log likelihood over a random walk at which the filter counts for half.
-EVEN_ODDS = 3.0
+EVEN_ODDS = 6.0
 BLOCK_CELLS = 2**18
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from psorbf.networks.problem import Criterion
+from psorbf.output.forecasts import as_ranges
 from psorbf.output.report import Report
 from psorbf.output.scores import format_number, format_score, score_name
 from psorbf.phrases import phrase
@@ -50,16 +51,42 @@ def _data(report: Report) -> Iterator[str]:
     data, config = report["data"], report["config"]
     features, outputs = len(data["features"]), len(data["classes"] or data["targets"])
     task = report["task"]
-    yield phrase(f"description.{task}", rows=data["rows"], features=features, outputs=outputs)
+    if forecast := report["forecast"]:
+        yield phrase("description_forecast.series", rows=data["rows"], horizon=forecast["horizon"])
+    else:
+        yield phrase(f"description.{task}", rows=data["rows"], features=features, outputs=outputs)
     split = data["split"] if data["test_rows"] else "none"
     if split == "random" and data["classes"]:
         split = "stratified"
     yield phrase(f"description_split.{split}", train=data["train_rows"], test=data["test_rows"])
+    if forecast:
+        yield from _lag_table(forecast)
     yield phrase(f"description_scaling.{data['scaling']}")
     if data["components"]:
         yield phrase("description.pca", count=data["components"])
     if config["class_weight"]:
         yield phrase("description.class_weight")
+
+
+def _lag_table(forecast: Report) -> Iterator[str]:
+    comma = phrase("figure.comma")
+    if forecast["filled_rows"]:
+        yield phrase("description_forecast.gaps", count=forecast["filled_rows"])
+    if not forecast["is_plain"]:
+        if forecast["power"] != 1:
+            yield phrase("description_forecast.power", power=forecast["power"])
+        seasons = comma.join(f"{each:g}" for each in forecast["seasons"])
+        parts = phrase("description_forecast.seasons", lengths=seasons) * bool(seasons)
+        parts += phrase("description_forecast.cycle") * bool(forecast["cycle"])
+        yield phrase("description_forecast.linear", parts=parts)
+    lags = (
+        phrase("description_forecast.lags", name=name, lags=as_ranges(each))
+        for name, each in forecast["lags"].items()
+    )
+    kind = "values" if forecast["is_plain"] else "changes"
+    yield phrase(f"description_forecast.{kind}", lags=comma.join(lags), rows=forecast["table_rows"])
+    if forecast["known"]:
+        yield phrase("description_forecast.known", names=comma.join(forecast["known"]))
 
 
 def _network(report: Report) -> Iterator[str]:
@@ -77,7 +104,8 @@ def _network(report: Report) -> Iterator[str]:
         groups=phrase("figure.comma").join(groups),
         weights=phrase(f"description_network.{report['config']['evolved']['weights']}"),
     )
-    if any(group["neurons"] < report["data"]["train_rows"] for group in network.get("groups", ())):
+    rows = report["forecast"]["table_rows"] if report["forecast"] else report["data"]["train_rows"]
+    if any(group["neurons"] < rows for group in network.get("groups", ())):
         yield phrase("description.nystrom")
 
 
@@ -117,7 +145,11 @@ def _validation(report: Report) -> str:
 
 
 def _outcome(report: Report) -> Iterator[str]:
-    metrics = report["metrics"]
+    metrics, forecast = report["metrics"], report["forecast"]
+    if forecast and not forecast["is_plain"]:
+        shares = forecast["network_share"]
+        blend = "blend" if any(shares) else "unused"
+        yield phrase(f"description_forecast.{blend}", share=sum(shares) / len(shares))
     splits = [split for split in ("test", "cv") if metrics[split]]
     for split in splits:
         yield phrase(f"description.{split}", scores=_scores(metrics[split], report["task"]))
@@ -126,11 +158,18 @@ def _outcome(report: Report) -> Iterator[str]:
     elif len(report["data"]["targets"]) > 1 and not report["data"]["classes"]:
         yield phrase("description.averaged")
     test = metrics["test"] or {}
+    if forecast and test:
+        naive, linear = (
+            format_score("rmse", metrics[key]["rmse"]) for key in ("persistence", "linear")
+        )
+        yield phrase("description_forecast.scores", persistence=naive, linear=linear)
     if ends := test.get("accuracy_interval"):
         yield phrase("description.wilson", low=ends[0], high=ends[1])
     if (coverage := test.get("coverage")) is not None:
         level = 100 * report["config"]["interval"]
-        yield phrase("description.intervals", level=level, coverage=coverage)
+        yield phrase(
+            f"description{'_forecast' * bool(forecast)}.intervals", level=level, coverage=coverage
+        )
     if report["network"]["refitted"]:
         yield phrase("description.refitted")
     yield phrase("description.software", version=report["version"], seed=report["seed"])

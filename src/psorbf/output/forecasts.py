@@ -23,9 +23,10 @@ def forecast_report(run: ForecastResult) -> dict[str, Any]:
     test, linear = run.metrics["test"], run.metrics["linear"]
     return {
         "horizon": forecaster.horizon,
-        "group": dict([layout.group]) if layout.group else None,
+        "group": layout.group[1] if layout.group else None,
         "time": [each.name for each in layout.time],
         "filled_rows": series.length - series.is_true.sum(),
+        "table_rows": len(run.table.training),
         "is_plain": forecaster.is_plain,
         "seasons": structural.structure.seasons,
         "cycle": structural.structure.cycle,
@@ -52,3 +53,10 @@ def _trend(structural: Structural) -> str:
     ramp = np.arange(1 - len(structural.taps), 1)
     carried = ramp @ structural.weights(TREND_STEPS)[:, -1] / TREND_STEPS
     return "none" if carried < 0.2 else "damped" if carried < 0.8 else "linear"
+
+
+def as_ranges(numbers: list[int]) -> str:
+    """Rising numbers as 1-3, 12."""
+    starts = [each for each in numbers if each - 1 not in numbers]
+    ends = [each for each in numbers if each + 1 not in numbers]
+    return ", ".join(f"{a}-{b}" if b > a else str(a) for a, b in zip(starts, ends, strict=True))

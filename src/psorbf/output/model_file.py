@@ -90,7 +90,7 @@ def _forecaster(content: dict[str, Any]) -> Forecaster:
     calendar = layout["calendar"] and Calendar(**_cast(layout["calendar"], bool, "is_open"))
     layout |= {"schema": _schema(layout["schema"]), "time": _features(layout["time"])}
     lags = _cast(content["lags"], np.intp, "columns", "offsets", "bases")
-    parts = {
+    parts: dict[str, Any] = {
         "layout": Layout(**_with_tuples(layout | {"calendar": calendar})),
         "structural": Structural(
             BoxCox(**structural["transform"]),

@@ -85,9 +85,8 @@ def series_of(table: Table, settings: DataSettings) -> Series:
         )
     data, known = _all_rows(table, settings)
     times = _times(data, settings.time) or _counter(data)
-    dropped = find_columns(table, settings.drop, "drop") if times is None else []
-    aside = tuple(each for each in data.aside if each.position not in dropped)
-    check_one_series(replace(data, aside=aside), times and times.values)
+    dropped = [table.names[at] for at in find_columns(table, settings.drop, "drop")]
+    check_one_series(data, times.values if times else None, (*dropped, *known))
 
     in_time = [column.position for column in times.columns] if times else []
     others = [
@@ -97,6 +96,7 @@ def series_of(table: Table, settings: DataSettings) -> Series:
     ]
     schema = replace(data.schema, features=tuple(data.schema.features[at] for at in others))
     layout = Layout(schema, tuple(name for name in known if name in schema.feature_names))
+    layout = replace(layout, harmless=(*dropped, *known))
     if times and len(distinct := np.unique(times.values)) > 1:
         features = tuple(feature_of(table, column, categorical=False) for column in in_time)
         layout = replace(layout, time=features, calendar=find_calendar(distinct, times.are_dates))
@@ -138,10 +138,14 @@ def history_of(table: Table, layout: Layout, needs_time: bool) -> Series:
     if time and layout.calendar:
         only_time = replace(data, schema=replace(schema, features=time), x=matched.x[:, width:])
         found = _times(only_time, time[0].name)
-        times = found and found.values
-    spare = [at for at, name in enumerate(table.names) if name not in schema.feature_names]
-    aside = tuple(aside_of(table, at, "dropped") for at in spare if times is not None)
-    check_one_series(replace(data, aside=aside), times)
+        times = found.values if found else None
+    spare = [
+        at
+        for at, name in enumerate(table.names)
+        if name not in (*schema.feature_names, *schema.targets)
+    ]
+    aside = tuple(aside_of(table, at, "dropped") for at in spare)
+    check_one_series(replace(data, aside=aside), times, layout.harmless)
     if times is not None and layout.calendar:
         _check_step(table, np.unique(times), layout)
     return on_calendar(data, times, layout)

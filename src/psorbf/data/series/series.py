@@ -21,6 +21,7 @@ class Layout:
     time: tuple[Feature, ...] = ()
     calendar: Calendar | None = None
     group: tuple[str, ...] = ()  # the column and the label, if the file held several series
+    harmless: tuple[str, ...] = ()  # columns that the user has said tell no series apart
 
     @property
     def time_name(self) -> str:

@@ -1,23 +1,24 @@
 """Several series in one table, which must never be taken for one."""
 
 import re
+from collections.abc import Collection
 
 import numpy as np
 
 from psorbf.arrays import Floats
 from psorbf.data.dataset import Dataset
 from psorbf.data.splitting.columns import Column, columns_of
-from psorbf.data.splitting.labels import group_numbers
+from psorbf.data.splitting.labels import find_label, group_numbers
 from psorbf.errors import UserError
 
 _SERIES_NAME = re.compile(
-    r".*(id|series|station|site|store|sensor|group|item|unit|站点?|测点|号)", re.IGNORECASE
+    r"(.*[ _.-])?(id|series|station|site|store|sensor|group|item|city)|.*(站点?|测点|编号)", re.I
 )
 STRAY_REPEATS = 0.1  # up to this share of the rows may repeat a time by accident
 FEWEST_ROWS = 8  # in a series that is told apart by its label alone
 
 
-def check_one_series(data: Dataset, times: Floats | None) -> None:
+def check_one_series(data: Dataset, times: Floats | None, harmless: Collection[str]) -> None:
     labels = [
         (column, groups)
         for column in columns_of(data)
@@ -25,20 +26,22 @@ def check_one_series(data: Dataset, times: Floats | None) -> None:
         and 1 <= (groups := group_numbers(np.nan_to_num(column.values))).max() < len(data.y) / 4
     ]
     labels.sort(key=lambda each: (not _is_a_label(each[0]), each[1].max()))
-    if times is None:
+    if times is None or len(np.unique(times)) == len(times):
         for column, groups in labels:
-            are_blocks = np.count_nonzero(np.diff(groups)) == groups.max()
-            takes_turns = _SERIES_NAME.fullmatch(column.name)
-            is_long = np.bincount(groups).min() >= FEWEST_ROWS
-            if _is_a_label(column) and is_long and (are_blocks or takes_turns):
+            # Beside a time, blocks of a label may as well be the phases of one series.
+            are_blocks = times is None and np.count_nonzero(np.diff(groups)) == groups.max()
+            is_telling = _SERIES_NAME.fullmatch(column.name) or (are_blocks and _is_a_label(column))
+            if (
+                is_telling
+                and np.bincount(groups).min() >= FEWEST_ROWS
+                and column.name not in harmless
+            ):
                 raise _stacked(data, column, " If it is one series, list that column in `drop`.")
         return
 
     def repeats(*columns: Floats) -> int:
         return len(times) - len(np.unique(np.column_stack([times, *columns]), axis=0))
 
-    if len(np.unique(times)) == len(times):
-        return
     # A row that is there twice, value and all, is only a copy.
     copies = repeats(np.nan_to_num(data.y))
     clashes = repeats() - copies
@@ -47,6 +50,8 @@ def check_one_series(data: Dataset, times: Floats | None) -> None:
         if is_telling and repeats(groups.astype(float)) - copies <= STRAY_REPEATS * clashes:
             raise _stacked(data, column)
     if clashes > 3 * STRAY_REPEATS * len(times):
+        if label := find_label(data):
+            raise _stacked(data, label)
         raise UserError(
             f"{data.file}: {clashes:,} of {len(times):,} rows repeat an earlier row's time with "
             "another value. If these are several series, add a column that names them and set "

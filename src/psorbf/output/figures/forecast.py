@@ -15,7 +15,7 @@ from psorbf.phrases import capitalised, phrase
 if TYPE_CHECKING:
     from psorbf.output.figures.page import Page
 
-EMS_PER_TIME = 7.5  # along the axis, for each label
+EMS_PER_TIME = 9.0  # along the axis, for each label
 MARKED_STEPS = 30  # more are a plain line
 
 
@@ -32,16 +32,17 @@ def forecast(run: Record) -> Chart:
     def draw(page: Page) -> None:
         (axes,) = page.panels(1, 0.42)
         true: dict[str, Any] = {"color": INK, "linewidth": 0.8}
-        guess = {"color": RED, "linewidth": 1.1, "linestyle": "--", "markersize": 3}
+        guess: dict[str, Any] = {"color": RED, "linewidth": 1.1, "linestyle": "--", "markersize": 3}
         guess["marker"] = "^" if about["horizon"] <= MARKED_STEPS else ""
         future = places[len(past) - 1 :]
         axes.plot(places[: len(past)], past, **true)
         axes.plot(future, [past[-1], *ahead["predicted"]], markevery=slice(1, None), **guess)
         entries: list[Entry] = [(true, phrase("figure.true")), (guess, phrase("forecast.name"))]
         if "lower" in ahead:
-            ends = ([past[-1], *ahead[side]] for side in ("lower", "upper"))
-            band = axes.fill_between(future, *ends, color=RED, alpha=0.18, linewidth=0)
-            entries.append((band, phrase("forecast.band", level=100 * run.settings.interval)))
+            lower, upper = ([past[-1], *ahead[side]] for side in ("lower", "upper"))
+            band = axes.fill_between(future, lower, upper, color=RED, alpha=0.18, linewidth=0)
+            level = 100 * run.report["config"]["interval"]
+            entries.append((band, phrase("forecast.band", level=level)))
         if about["latest"]["times"]:
             stride = -(-len(places) // max(int(page.panel_width / EMS_PER_TIME), 2))
             ticks = np.arange((len(past) - 1) % stride, len(places), stride)
@@ -77,8 +78,8 @@ def steps(run: Record) -> Chart:
         (axes,) = page.panels(1, 0.5)
         entries: list[Entry] = []
         for index, (label, scores) in enumerate(lines):
-            look = point_look(index, 10 * len(places)) | {"fillstyle": "none", "mew": 0.7}
-            look |= {"ls": line_look(index)["linestyle"]}
+            dashes = line_look(index)["linestyle"]
+            look = point_look(index, 10 * len(places), fillstyle="none", mew=0.7, ls=dashes)
             axes.plot(places, scores, **look)
             entries.append((look, label))
         axes.set(xlabel=phrase("forecast.step"), ylabel=score_name("rmse"), ylim=(0, None))
