@@ -8,6 +8,9 @@ import typer
 
 def init(
     folder: Annotated[Path, typer.Argument(help="Where to put the two files.")] = Path(),
+    example: Annotated[
+        str, typer.Option(help="The sample data: wine, extraction or load.")
+    ] = "wine",
 ) -> None:
     """Write a commented config.yaml and a data.xlsx to replace. Overwrites nothing.
 
@@ -16,16 +19,17 @@ def init(
     from importlib.resources import files
 
     from psorbf.cli.terminal import print_err, print_out
-    from psorbf.config.settings import DataSettings
-    from psorbf.data.load import read_table
+    from psorbf.config.settings import EXAMPLE_PREFIX
+    from psorbf.data import examples
     from psorbf.output.files import write_bytes
     from psorbf.output.tables import write_table
 
+    sample = examples.table(EXAMPLE_PREFIX + example.removeprefix(EXAMPLE_PREFIX))
     config, data = folder / "config.yaml", folder / "data.xlsx"
     template = files("psorbf.config") / "template.yaml"
     writers = {
         config: lambda: write_bytes(config, template.read_bytes()),
-        data: lambda: write_table(data, read_table("example:wine", DataSettings()).as_columns()),
+        data: lambda: write_table(data, sample.as_columns()),
     }
     for path, write in writers.items():
         if path.exists():

@@ -13,7 +13,7 @@ from psorbf.errors import UserError
 if TYPE_CHECKING:
     from psorbf.config.settings import Settings
 
-DATA_HELP = "A workbook, text or .mat file, or example:wine, example:circles or example:hermite."
+DATA_HELP = "A workbook, text or .mat file, or built-in data such as example:wine."
 
 Data = Annotated[str | None, Argument(help=DATA_HELP, show_default=False)]
 Config = Annotated[Path | None, Option("--config", "-c", help="A YAML file of settings.")]

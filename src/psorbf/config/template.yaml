@@ -1,7 +1,7 @@
 # Run with: psorbf optimize --config config.yaml
 # Every key is optional and shown at its default. Paths are relative to this file.
 
-# The sample is the UCI Wine data (S. Aeberhard and M. Forina, CC BY 4.0). Replace it with yours.
+# Replace the sample with your data. The wine sample is by S. Aeberhard and M. Forina, CC BY 4.0.
 data: data.xlsx
 test: null  # a separate test file; replaces test_size
 test_size: 0.3  # share of rows held out; 0 trains on every row

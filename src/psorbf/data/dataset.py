@@ -109,6 +109,7 @@ class Dataset:
     aside: tuple[Aside, ...] = ()
     split: Split = field(default_factory=Split)
     place: str = ""  # where in its file the table lies
+    unlabelled: int = 0  # the table's rows that have no target
 
     def take(self, indices: Ints) -> Self:
         aside = tuple(replace(each, values=each.values[indices]) for each in self.aside)

@@ -1,4 +1,4 @@
-"""The built-in data: `example:wine`, `example:circles` and `example:hermite`."""
+"""The built-in data, named as in `example:wine`. All but the wine are generated."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -34,10 +34,39 @@ def _hermite_at(x: Floats) -> _Columns:
     return {"x": x, "y": 1.1 * (1 - x + 2 * x**2) * np.exp(-(x**2) / 2)}
 
 
+def _extraction() -> _Columns:
+    """A yield that rises with time, peaks in the ethanol's share, and falls when overheated."""
+    rng = np.random.default_rng(0)
+    temperature, time, ethanol, liquid = rng.uniform(
+        [30, 10, 20, 10], [90, 120, 95, 40], (150, 4)
+    ).T.round()
+    dissolved = 1 - np.exp(-time / 40 * 2 ** ((temperature - 60) / 25))
+    kept = np.exp(-time / 500 * 2 ** ((temperature - 70) / 8))
+    solvent = np.exp(-(((ethanol - 62) / 45) ** 2)) * liquid / (liquid + 5)
+    measured = np.round(20 * dissolved * kept * solvent * rng.normal(1, 0.03, len(time)), 2)
+    return {
+        "temperature": temperature,
+        "time": time,
+        "ethanol": ethanol,
+        "liquid": liquid,
+        "yield": measured,
+    }
+
+
+def _load() -> _Columns:
+    """A daily load with a weekly pattern, slow growth and lasting disturbances."""
+    day, rng = np.arange(1.0, 366), np.random.default_rng(0)
+    week = np.resize([30, 38, 40, 37, 25, -70, -100], len(day))
+    weather = np.convolve(rng.normal(0, 12, len(day)), 0.8 ** np.arange(30))[: len(day)]
+    return {"day": day, "load": np.round(800 + 0.2 * day + week + weather, 1)}
+
+
 _EXAMPLES: dict[str, Callable[[], _Columns]] = {
     "example:wine": _wine,
     "example:circles": _circles,
     "example:hermite": lambda: _hermite_at(np.linspace(-4, 4, 101)),
+    "example:extraction": _extraction,
+    "example:load": _load,
 }
 SOURCES = tuple(_EXAMPLES)
 

@@ -23,7 +23,9 @@ def load_data(settings: DataSettings) -> tuple[Dataset, Dataset | None]:
     if settings.horizon:
         return only_series(training, settings), None
     data = without_leaks(training_set(training, settings), settings)
-    data = replace(data, place=training.describe_place())
+    data = replace(
+        data, place=training.describe_place(), unlabelled=training.row_count - len(data.x)
+    )
     table = _test_table(settings, data.schema, training)
     if table is None:
         return data, None

@@ -55,4 +55,4 @@ def _columns(data: Dataset) -> Iterator[Report]:
     names = map(str, schema.classes) if schema.is_one_hot else schema.targets
     holds = f"{len(schema.classes)} classes" if schema.classes else "numbers"
     for position, name in zip(schema.target_positions, names, strict=True):
-        yield column(position, name, "target", holds)
+        yield column(position, name, "target", holds, data.unlabelled)
