@@ -1,6 +1,5 @@
 """The manual's commands, as real processes in a folder with a name that trips shells."""
 
-import glob
 import re
 import shlex
 import subprocess
@@ -8,6 +7,8 @@ import sys
 from pathlib import Path
 
 import pytest
+
+from psorbf.__main__ import expanded
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -20,9 +21,7 @@ def shell(tmp_path, monkeypatch):
     def run(line):
         words = shlex.split(line)
         if sys.platform != "win32":  # where the shell would expand them
-            words = [
-                match for word in words for match in glob.glob(word.replace("[", "[[]")) or [word]
-            ]  # noqa: PTH207
+            words = expanded(words)
         done = subprocess.run([sys.executable, "-m", *words], capture_output=True)
         assert done.returncode == 0, done.stderr
         assert b"Could not draw" not in done.stderr
