@@ -229,12 +229,15 @@ def test_hundreds_of_classes_name_only_the_worst_curves(trained, draw):
     assert "115 classes with a higher AUC" in texts(draw(run, "roc").figures["roc"])
 
 
-def test_many_rows_are_thinned_in_their_order_and_the_figure_says_so(trained, draw):
-    test = wave(columns=3, rows=20_000)
+@pytest.mark.parametrize(("is_series", "shown"), [(True, 5000), (False, 300)])
+def test_many_rows_are_thinned_in_their_order_and_say_so(trained, draw, is_series, shown):
+    test = wave(columns=3, rows=6000)
+    if is_series:
+        test.y[:, 0] = np.sin(np.arange(6000) / 100)
     run = trained(wave(columns=3), test, spread=1)
     axes = draw(run, "predictions").figures["predictions"].axes[1]
     places, true = axes.lines[0].get_data()
-    assert (len(places), "5,000 of 20,000" in axes.get_xlabel()) == (5000, True)
+    assert (len(places), f"{shown:,} of 6,000" in axes.get_xlabel()) == (shown, True)
     assert (np.diff(places) > 0).all()
     np.testing.assert_array_equal(true, test.y[places - 1, 0])
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from psorbf.arrays import Ints
 from psorbf.experiment.metrics import Metrics
 from psorbf.intervals.width import Bounds
-from psorbf.output.figures.chart import scored, thinned, with_count
+from psorbf.output.figures.chart import MOST_POINTS, scored, thinned, with_count
 from psorbf.output.record import Record, Rows
 from psorbf.phrases import capitalised, phrase
 from psorbf.workers import Workers
@@ -16,6 +16,7 @@ from psorbf.workers import Workers
 class Split:
     run: Record
     key: str
+    most: int = MOST_POINTS  # rows to show
 
     @property
     def name(self) -> str:
@@ -32,7 +33,7 @@ class Split:
     @cached_property
     def places(self) -> Ints:
         """Of the rows that are shown, among all."""
-        return thinned(len(self.rows.y))
+        return thinned(len(self.rows.y), self.most)
 
     @cached_property
     def shown(self) -> Rows:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from itertools import product
 from typing import TYPE_CHECKING
 
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 
 MOST_TARGETS = 12
 MARKERS_PER_EM = 4  # denser rows are points on a plain line
+TANGLED_ROWS, FEW_ROWS = 1500, 300
 MOST_BINS = 40
 BAND = "#cfe3f2"
 GUIDE: Look = {"color": INK, "linestyle": "--", "linewidth": 0.7, "zorder": 3}
@@ -43,7 +45,7 @@ GUIDE: Look = {"color": INK, "linestyle": "--", "linewidth": 0.7, "zorder": 3}
 
 def predictions(run: Record) -> Chart:
     """Each split's rows in their own order, so that a series looks like one."""
-    splits, targets = splits_of(run), _targets(run)
+    splits, targets = [_legible(split) for split in splits_of(run)], _targets(run)
 
     def draw(page: Page) -> None:
         least = np.inf if len(targets) == 1 else 22
@@ -72,6 +74,13 @@ def predictions(run: Record) -> Chart:
         )
         sheet += headed(split.name, *_bound_columns(split.bounds, targets))
     return Chart(sheet, draw)
+
+
+def _legible(split: Split) -> Split:
+    """Thousands of rows that do not follow one another would fill the panel with ink."""
+    true = split.shown.y[:, 0]
+    is_tangle = len(true) > TANGLED_ROWS and np.diff(true).std() > true.std()
+    return replace(split, most=FEW_ROWS) if is_tangle else split
 
 
 def errors(run: Record) -> Chart:
@@ -120,6 +129,8 @@ def fit(run: Record) -> Chart:
     def draw(page: Page) -> None:
         # A target's panels share a row, or each has its own.
         least = page.width / each if page.width >= 14 * each and not is_one else 22
+        if len(targets) > 4 and not space and page.width > 46:  # or it would outgrow a page
+            least = page.width / 4
         aspect, lead = 0.85 if is_one else 0.7, is_one and bool(space)
         all_axes = page.panels(each * len(targets), aspect, least=least - 1e-6, lead=lead)
         looks = [point_look(n, points_in(splits), mew=0, alpha=0.75) for n in range(2)]
