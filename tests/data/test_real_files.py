@@ -22,6 +22,14 @@ def read(path, **settings):
         ("fiscal_gbk_trailing_comma.csv", 2, (43, 7), ()),
         ("seven_targets_typos.xls", list(range(-7, 0)), (552, 23), ()),
         ("series_ascii.dat", None, (182, 1), ()),
+        ("octane.xlsx", None, (39, 226), ()),
+        ("lihc.csv", "state", (98, 1083), ("cancer", "normal")),
+        ("diabetes.arff", "class", (768, 8), ("tested_negative", "tested_positive")),
+        ("spectra.mat", None, (100, 401), ()),
+        ("concrete_data.mat", None, (103, 7), ()),
+        ("corn_trn_tst.mat", None, (240, 700), ()),
+        ("roughness_workspace.mat", None, (68, 4), ()),
+        ("smtp_v73.mat", None, (95_156, 3), (0, 1)),
     ],
 )
 def test_users_files(shared, name, target, shape, classes):
