@@ -25,7 +25,9 @@ def scores(folder: Path) -> None:
         for table, file in zip(public_data.split(name, 0), (train, test), strict=True):
             table.to_csv(file, index=False)
         flags = ("--test", test, "--against", RIVALS, "--seeds", 0, "--metric", "r2")
-        study = timing.psorbf("compare", train, *flags, "--out", folder, "--no-plots", "--json")
+        study = timing.psorbf(
+            "compare", train, *flags, "--out", folder, "--no-plots", "--json", cores=1
+        )
         found[name] = {run["model"]: run["score"] for run in study.report["runs"]} | {
             f"plain {peer}": float(timing.python(HERE / "peers.py", peer, task, train, test).output)
             for peer in ("svm", "forest")
@@ -38,11 +40,13 @@ def speed(folder: Path) -> None:
     file = folder / "data.csv"
     for name in ("wdbc", "concrete"):
         public_data.load(name).sample(500, random_state=0).to_csv(file, index=False)
-        flags = ("--against", "all", "--out", folder, "--no-plots")
-        ours = timing.psorbf("compare", file, *flags).seconds
         words = (public_data.task(name), file, 10, len(os.sched_getaffinity(0)))
         plain = timing.python(HERE / "plain_rivals.py", *words).seconds
-        print(f"{name}: psorbf {ours:.1f} s, plain script {plain:.1f} s, ratio {plain / ours:.2f}")
+        print(f"{name}: the plain script takes {plain:.1f} s", flush=True)
+        for rivals in (RIVALS, "all"):
+            flags = ("--against", rivals, "--out", folder, "--no-plots")
+            ours = timing.psorbf("compare", file, *flags).seconds
+            print(f"  --against {rivals}: {ours:.1f} s, ratio {plain / ours:.2f}", flush=True)
 
 
 if __name__ == "__main__":
