@@ -89,7 +89,7 @@ def test_a_rival_varies_only_with_what_bears_on_it(compare, psorbf):
         "values.csv --against linear --seeds 0 --vary optimizer=ga,random --vary pca=1,2"
     )
     assert [row["label"] for row in study.report["summary"]] == [
-        *(f"{name}-RBF (newrb, pca={n})" for name in ("GA", "Random search") for n in (1, 2)),
+        *(f"{name}-RBF (newrb, pca={n})" for name in ("GA", "Random") for n in (1, 2)),
         "Linear (pca=1)",
         "Linear (pca=2)",
     ]

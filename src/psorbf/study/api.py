@@ -64,7 +64,7 @@ def compare(
     design = make_design(
         base,
         [_file(each, base.out) for each in (data if isinstance(data, list | tuple) else [data])],
-        {key: [plain(value) for value in values] for key, values in (vary or {}).items()},
+        {key: _listed(values) for key, values in (vary or {}).items()},
         parse_seeds(seeds if isinstance(seeds, str) else ",".join(map(str, seeds))),
         parse_rivals(_listed(against)),
     )
@@ -76,8 +76,9 @@ def compare(
     return StudyResult(**frames, notes=report["notes"], folder=Path(report["run_dir"]))
 
 
-def _listed(names: str | Iterable[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
+def _listed(values: Any) -> list[Any]:
+    is_one = isinstance(values, str) or not isinstance(values, Iterable)
+    return plain([values] if is_one else list(values))
 
 
 def _file(source: Any, out: str) -> str:

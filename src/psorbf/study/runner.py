@@ -187,7 +187,7 @@ def _keep(outcome: Outcome, run: PlannedRun, folder: Path, load_seconds: float) 
     if not (run.rival or outcome.metrics["test"] or outcome.metrics["cv"]):
         # The same would hold for every seed, so the study ends here.
         raise UserError(
-            f"There is nothing to compare: there are no test rows, and {outcome.settings.network} "
+            f"There is nothing to compare: there are no test rows, and {run.settings.network} "
             "has no unbiased cross-validated score with this data and these settings. Raise "
             "`test_size`, or give --test."
         )
