@@ -138,7 +138,7 @@ def test_several_targets_give_a_front_and_its_figure(both, capsys):
     assert front["strength"].is_monotonic_increasing
     assert np.ptp(front["strength"]) > 25
     assert all(sum(each["inputs"][part] for part in PARTS) == 100 for each in report["designs"])
-    assert report["notes"] == []
+    assert "pass its best measured value" in report["notes"][0]
     assert len(list(both.glob("*design*/pareto.png"))) == 1
 
 
@@ -162,7 +162,7 @@ def test_the_probability_of_a_class(trained, mixes):
 def test_the_command_overwrites_nothing_and_its_sheet_has_the_designs(run, tmp_path, capsys):
     line = ["design", str(run), "--count", "2", "--out", str(tmp_path), "--fix", "kind=A"]
     assert run_program([*line, "--minimize"]) == 0
-    assert "Design 2" in capsys.readouterr().out
+    assert "lower 90%" in capsys.readouterr().out
     stored = json.loads((tmp_path / "design.json").read_bytes())["designs"][1]
     sheet = pd.read_excel(tmp_path / "results.xlsx", engine="openpyxl").iloc[1]
     assert sheet[list(stored["inputs"])].to_dict() == pytest.approx(stored["inputs"])

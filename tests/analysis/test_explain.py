@@ -5,6 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from drawing import drawn, points_not_in
+from matplotlib.lines import Line2D
 
 import psorbf
 from psorbf.analysis.explain.effects import numeric_effect
@@ -116,6 +118,12 @@ def test_the_command_draws_and_its_sheets_have_the_numbers(run, capsys):
     assert shares.to_dict() == pytest.approx(report["importance"])
     curve = sheets["Effects"]["b: Effect on y"].dropna()
     assert curve.tolist() == pytest.approx(report["effects"]["b"]["effect"]["y"])
+
+
+def test_what_is_drawn_is_in_the_sheets_and_nothing_overlaps(run, tmp_path):
+    result = drawn(psorbf.explain(run).charts(), tmp_path, width_cm=8)
+    missing = points_not_in(result.sheets["Effects"], result.figures["effects"])
+    assert not [each for each in missing if isinstance(each, Line2D)]  # the histograms are scaled
 
 
 def test_a_run_of_the_first_release_is_refused_with_the_way_forward():

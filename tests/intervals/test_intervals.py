@@ -3,7 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from helpers import quick_run, wave
+from scipy.signal import lfilter
 
+from psorbf import RBFRegressor
 from psorbf.data.folds import Folds
 from psorbf.intervals.fitting import fit_intervals
 
@@ -43,6 +45,19 @@ def test_the_width_follows_the_noise():
     assert np.median(np.abs((upper - lower) / 3.29 - 1)) < 0.08
 
 
+def test_a_slow_drift_in_the_residuals_is_not_taken_for_a_pattern_in_the_inputs():
+    variations = []
+    for seed in range(10):
+        steps = np.random.default_rng(seed).normal(size=(3000, 9))
+        x, y = np.hsplit(lfilter([1], [1, -0.98], steps, axis=0), [8])
+        folds = Folds(np.arange(1000)[None] // 200 - 1, is_past_only=True)
+        held_out = np.where(folds.is_held_out.T, 0, np.nan)
+        intervals = fit_intervals(x[:1000], y[:1000], held_out, folds, 0.9, 200)
+        lower, upper = intervals.bounds(x[1000:], np.zeros((2000, 1)))
+        variations.append(np.std(np.log(upper - lower)))
+    assert np.median(variations) < 0.2
+
+
 def test_skewed_noise_gets_a_lopsided_interval():
     _, _, lower, upper = around_the_truth("skewed", 1000)
     assert (lower.mean(), upper.mean()) == pytest.approx((-0.95, 2), abs=0.35)
@@ -67,6 +82,26 @@ def test_each_target_has_its_own_width_and_none_passes_a_floor():
     assert ((lower <= predicted) & (predicted <= upper)).all()
     assert lower[:, 0].min() == 0
     assert np.median(upper - lower, axis=0) == pytest.approx([0.2, 400, 0], rel=0.8, abs=1e-9)
+
+
+def test_the_regressor_gives_bounds_shaped_as_its_target():
+    x, y = wave(40)
+    regressor = RBFRegressor(interval=0.5, spread=1).fit(x, y[:, None])
+    lower, upper = regressor.predict_interval(x)
+    assert (lower.shape, regressor.model_.intervals.level) == ((40, 1), 0.5)
+    assert (lower < upper).all()
+
+
+def test_under_a_group_split_the_intervals_are_for_new_groups():
+    def subjects(seed):
+        rng = np.random.default_rng(seed)
+        x, offsets = rng.normal(size=(60, 3)).repeat(4, axis=0), rng.normal(size=60).repeat(4)
+        return x + rng.normal(0, 0.01, x.shape), x[:, 0] + offsets + rng.normal(0, 0.01, 240)
+
+    (x, y), (new_x, new_y) = subjects(0), subjects(1)
+    regressor = RBFRegressor(spread=1).fit(x, y, groups=np.arange(240) // 4)
+    lower, upper = regressor.predict_interval(new_x)
+    assert np.mean((lower <= new_y) & (new_y <= upper)) > 0.8
 
 
 def test_too_few_rows_for_the_level_give_none_and_say_so():

@@ -27,6 +27,7 @@ from psorbf.workers import Workers, working
 
 # A model has skill if it beats the mean on held-out rows by this many standard errors.
 SKILL_EVIDENCE = 1.5
+MOST_INPUTS = 2000
 
 RunFolder = str | PathLike[str]
 
@@ -155,6 +156,11 @@ def opened(folder: RunFolder, jobs: int | Literal["auto"] = "auto") -> Iterator[
         raise UserError(
             f"{record.folder} is a forecast, whose inputs are past values. Give the folder of a "
             "run of `psorbf optimize` without a horizon."
+        )
+    if (inputs := len(record.model.encoder.source)) > MOST_INPUTS:
+        raise UserError(
+            f"explain and design take at most {MOST_INPUTS:,} inputs (a category counts as one), "
+            f"and this model has {inputs:,}. Train on fewer `features`."
         )
     with working(jobs) as workers:
         yield FinishedRun(record, workers)

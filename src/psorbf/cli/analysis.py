@@ -184,8 +184,8 @@ def _show_designs(found: "Designs") -> None:
     rows.append(line("  distance", [f"{each.distance:.2f}" for each in shown], []))
     for name in model.schema.targets:
         rows.append(line(f"  its {name}", [each.nearest.measured[name] for each in shown], []))
-    header = [f"Design {number}" for number in range(1, len(shown) + 1)]
-    print_table(["", *header, *["Best measured", "Best allowed"][: len(measured)]], rows)
+    header = [str(number) for number in range(1, len(shown) + 1)]
+    print_table(["Design", *header, *["Best\nmeasured", "Best\nallowed"][: len(measured)]], rows)
     if len(shown) < len(found.designs):
         print_out(f"These are the first {len(shown)} of {len(found.designs)} designs.")
 

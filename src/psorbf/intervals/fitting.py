@@ -21,6 +21,7 @@ INPUT_PRIOR, OTHER_PRIOR, PRIOR_WEIGHT = 60.0, 10.0, 0.5
 STEPS = 4
 LARGEST_RATIO = 5.0  # of a residual to its expected size, so that an outlier counts for little
 CALIBRATION_PARTS = 5
+TRUSTS = (0, 0.25, 0.5, 0.75, 1)
 ROWS_FOR_HALF_THE_SKEW = 100
 REACH = 0.99  # a quantile of the held-out distances
 UNIT = 0.25  # of distance, in standard deviations; within one the margin is still setting in
@@ -96,19 +97,23 @@ def _calibrated(
     if not unit:
         return np.zeros(len(lines)), 0, 0
     # A trace is added, since a part might hold every residual that is not zero.
-    sizes, scores = np.abs(residuals) / unit + 1e-9, np.empty(len(residuals))
+    sizes, logs = np.abs(residuals) / unit + 1e-9, np.empty(len(residuals))
     for part in np.unique(parts):
         inside = parts == part
         seen = ~inside if not inside.all() else inside
         rises, intercept = _log_noise(ramps[seen], lines, priors, sizes[seen])
-        scores[inside] = residuals[inside] / np.exp(ramps[inside] @ rises + intercept)
+        logs[inside] = ramps[inside] @ rises + intercept
+    # Rows that resemble each other, as in a series, make chance patterns look certain. So the
+    # log noise is trusted only as far as it raises the gamma likelihood of the parts left out.
+    trust = min(TRUSTS, key=lambda t: np.log(np.mean(sizes * np.exp(-t * logs))) + t * logs.mean())
+    scores = residuals / np.exp(trust * logs)
     # Skewed noise moves the middle of the interval, as far as the rows can be trusted to say.
     tails = np.quantile(scores, [(1 - level) / 2, (1 + level) / 2], method="weibull")
     middle = tails.mean() * len(scores) / (len(scores) + ROWS_FOR_HALF_THE_SKEW)
     half = float(conformal_quantile(np.abs(scores - middle), level))
     rises, intercept = _log_noise(ramps, lines, priors, sizes)
-    noise = np.exp(intercept)
-    return rises, noise * min(middle - half, 0), noise * max(middle + half, 0)
+    noise = np.exp(trust * intercept)
+    return trust * rises, noise * min(middle - half, 0), noise * max(middle + half, 0)
 
 
 def _log_noise(ramps: Floats, lines: Ints, priors: Floats, sizes: Floats) -> tuple[Floats, float]:

@@ -1,6 +1,6 @@
 """`psorbf.design`: the inputs to try next, from a run's folder."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
@@ -22,7 +22,7 @@ from psorbf.output.figures.writing import Charts
 from psorbf.swarm.state import Box
 
 DESIGNS, DESIGNS_ON_A_FRONT, MOST_DESIGNS = 5, 30, 100
-MOST_FEATURES = 1000
+BOLD_GAIN = 0.1  # of a target's measured range
 MOST_TIES = 500
 
 Values = dict[str, Any]
@@ -110,8 +110,6 @@ def _designed(
     rng: np.random.Generator,
 ) -> Designs:
     schema = run.model.schema
-    if len(schema.features) > MOST_FEATURES:
-        raise UserError(f"design takes at most {MOST_FEATURES:,} features. Train on fewer.")
     support = Support.of(run.rows.x, schema)
     fixed = _fixed(fix, schema.features, support)
     on_features, on_responses = _conditions(run, where, support, rng)
@@ -126,19 +124,12 @@ def _designed(
     if not len(found.x):
         raise _why_none(search)
 
-    notes = run.skill_notes()
-    if region.fixed_gap > region.radius:
-        notes.append("No measured row is near the fixed values, so the designs are less sure.")
-    if count and len(found.x) < count:
-        notes.append(f"Only {len(found.x)} of the {count} designs asked for could be distinct.")
-    if not schema.classes and not run.model.intervals:
-        notes.append("The model has no prediction intervals, so neither have the designs.")
-
     values = np.hstack([run.rows.x, run.measured_responses])
     is_within = ~breaches(on_features + on_responses, values).any(axis=1)
     is_within &= (run.rows.x[:, list(fixed)] == list(fixed.values())).all(axis=1)
     best = _best_measured(run, goals, np.arange(len(values)))
     within = _best_measured(run, goals, np.flatnonzero(is_within)) if is_within.any() else None
+    notes = [*run.skill_notes(), *_cautions(search, found, count)]
     return Designs(run, notes, goals, _described(run, found, support), best, within)
 
 
@@ -181,6 +172,23 @@ def _conditions(
         if each.relation == "==":
             raise UserError(f"'{each.text}' asks for an exact prediction. Use --aim, or <= and >=.")
     return [each for each in parsed if each not in on_responses], on_responses
+
+
+def _cautions(search: Search, found: Points, count: int | None) -> Iterator[str]:
+    run = search.run
+    if search.region.fixed_gap > search.region.radius:
+        yield "No measured row is near the fixed values, so the designs are less sure."
+    if count and len(found.x) < count:
+        yield f"Only {len(found.x)} of the {count} designs asked for could be distinct."
+    if not run.model.schema.classes and not run.model.intervals:
+        yield "The model has no prediction intervals, so neither have the designs."
+    for goal in search.extremes:
+        gain = goal.cost(run.measured_responses).min() - goal.cost(found.responses).min()
+        if gain > BOLD_GAIN:
+            yield (
+                f"'{goal.name}' is predicted to pass its best measured value by {gain:.0%} of its "
+                "range. No held-out row has tested the model, or its interval, that far out."
+            )
 
 
 def _why_none(search: Search) -> UserError:

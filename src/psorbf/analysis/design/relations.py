@@ -11,6 +11,7 @@ from psorbf.arrays import Bools, Floats, Ints
 # NARROW shows that features move together, and by less than TIED that they obey a law.
 NARROW, TIED = 0.5, 0.02
 TIED_IN_LOGARITHMS = 0.05  # looser, since a ratio is often written with two digits
+MOST_RELATIONS = 20  # of each kind, the narrowest; a spectrum would have hundreds
 MISTYPED = 0.05  # the share of rows that may break a law
 # A law that holds only to rounding is kept within this share of the measured error.
 LAW_SLACK = 0.1
@@ -85,7 +86,7 @@ def _narrow_sums(
     if all_still_vary and (of_usual[0] < TIED**2).sum() > (variances < TIED**2).sum():
         values, (variances, axes, points) = usual, of_usual
 
-    is_narrow = variances < widest**2
+    is_narrow = (variances < widest**2) & (np.arange(len(variances)) < MOST_RELATIONS)
     weights, sums = np.zeros((is_narrow.sum(), values.shape[1])), points @ axes[:, is_narrow]
     weights[:, columns] = axes[:, is_narrow].T / scale
     limits = np.array([sums.min(axis=0), sums.max(axis=0)])

@@ -120,7 +120,7 @@ def effects(found: Explanation, view: Ints) -> Chart:
     sheet: list[Column] = []
     for curve, (places, counts) in zip(found.curves, spreads, strict=True):
         line = _dimension(found, curve, 0)
-        sheet += line.columns(curve.knots[0])[:1]
+        sheet += line.columns(curve.knots[0])
         labels = [phrase("effects.on", name=name) for name in names]
         columns: list[Column] = [*zip(labels, curve.values[:, view].T, strict=True)]
         if not line.feature.categories:
