@@ -98,6 +98,35 @@ def with_a_factor(rng: Generator) -> pd.DataFrame:
     return table
 
 
+def sorted_by_a_curved_cause(rng: Generator) -> pd.DataFrame:
+    """The other features depend on the sorted one, and not in a straight line."""
+    cause = np.sort(rng.uniform(-2, 2, _size(rng)[0]))
+    x = np.column_stack([cause**2, np.sin(2 * cause)]) + 0.1 * rng.normal(size=(len(cause), 2))
+    x = np.column_stack([cause, x])
+    return _table(x, _response(x, rng))
+
+
+def with_a_count(rng: Generator) -> pd.DataFrame:
+    """A whole number such as an age, which repeats as a label does and moves every feature."""
+    rows, width = _size(rng)
+    age = rng.integers(20, 20 + rng.integers(10, 40), rows)
+    x = np.column_stack([age, age[:, None] + 3 * rng.normal(size=(rows, width))])
+    return _table(x, _response(x, rng))
+
+
+def with_blanks(rng: Generator) -> pd.DataFrame:
+    """Many rows are all zero, as those of an idle machine are."""
+    rows, width = _size(rng)
+    x = rng.exponential(size=(rows, width)) * (rng.random((rows, 1)) < 0.7)
+    return _table(x, _response(x, rng))
+
+
+def many_tight_classes(rng: Generator) -> pd.DataFrame:
+    labels = np.repeat(np.arange(rng.integers(12, 40)), rng.integers(4, 12))
+    x = 5 * rng.normal(size=(labels.max() + 1, 20))[labels] + rng.normal(size=(len(labels), 20))
+    return _table(x, np.char.add("face", labels.astype(str)))
+
+
 def walks(rng: Generator) -> pd.DataFrame:
     values = rng.normal(size=(rng.integers(150, 600), rng.integers(3, 9))).cumsum(axis=0)
     return _table(values[:, 1:], values[:, 0])
@@ -109,16 +138,32 @@ def dated_walks(rng: Generator) -> pd.DataFrame:
     return table
 
 
+def logged_walks(rng: Generator) -> pd.DataFrame:
+    """With gaps, or read so coarsely that most rows repeat the one before."""
+    values = rng.normal(size=(rng.integers(600, 1200), 6)).cumsum(axis=0)
+    if rng.random() < 0.5:
+        return _table(np.round(values[:, 1:] / 4), values[:, 0])
+    return _table(np.where(rng.random(values.shape) < 0.2, np.nan, values)[:, 1:], values[:, 0])
+
+
 def subjects(rng: Generator) -> pd.DataFrame:
     """Features that tell the subjects apart, and a target that belongs to the subject alone."""
     count, visits = rng.integers(20, 60), rng.integers(3, 12)
     subject = np.repeat(np.arange(count), visits)
     values = rng.normal(size=(count, 7))[subject] + 0.3 * rng.normal(size=(len(subject), 7))
     table = _table(values[:, 1:], values[:, 0])
-    table.insert(0, rng.choice(["patient", "subject_id", "试件编号", "who"]), subject + 1)
+    table.insert(0, rng.choice(["patient", "subject_id", "试件编号", "tree", "who"]), subject + 1)
     if table.columns[0] == "who":
         table["who"] = [f"P{each}" for each in subject]
     return table.sample(frac=1, random_state=0) if rng.random() < 0.5 else table
+
+
+def unlabelled_subjects(rng: Generator) -> pd.DataFrame:
+    """One subject after another, each of one class, and no column that says which."""
+    count = rng.integers(30, 60)
+    subject = np.repeat(np.arange(count), rng.integers(4, 9, count))
+    x = rng.normal(size=(count, 10))[subject] + 0.5 * rng.normal(size=(len(subject), 10))
+    return _table(x, rng.choice(["ill", "well"], count)[subject])
 
 
 def repeated_noise(rng: Generator) -> pd.DataFrame:
@@ -142,10 +187,16 @@ HARMLESS: list[Maker] = [
     sampled_function,
     discrete_inputs,
     with_a_factor,
+    sorted_by_a_curved_cause,
+    with_a_count,
+    with_blanks,
+    many_tight_classes,
 ]
 WITHOUT_SKILL: dict[Maker, str] = {
     walks: "time",
     dated_walks: "time",
+    logged_walks: "time",
     subjects: "group",
+    unlabelled_subjects: "group",
     repeated_noise: "group",
 }

@@ -63,6 +63,7 @@ def test_groups_are_held_out_whole(folds):
     values = rng.normal(size=(30, 6))[groups] + 0.1 * rng.normal(size=(150, 6))
     x, y, model = values[:, 1:], values[:, 0], RBFRegressor(folds=folds, split="random", **QUICK)
     assert model.fit(x, y, groups=groups).cv_metrics_["r2"] < 0.3
+    assert "`split` has no effect with `groups` or a splitter." in model.notes_
     assert model.set_params(folds="auto").fit(x, y).cv_metrics_["r2"] > 0.8
 
 

@@ -15,6 +15,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from psorbf.arrays import Floats
+from psorbf.config.ignored import without_effect
 from psorbf.config.settings import Auto, Scaling, Section, Settings
 from psorbf.config.validation import validate
 from psorbf.data.dataset import Dataset
@@ -105,8 +106,10 @@ class _RBFEstimator(BaseEstimator):
             split = Split("group", units, source="`groups`")
         else:
             split = choose_split(data, settings)
-        notes = (split.note,) if split.note and split.kind != "random" else ()
-        result = run_experiment(replace(data, split=split, notes=notes), None, settings)
+        notes = [split.note] if split.note and split.kind != "random" else []
+        if is_given or (groups is not None and settings.split != "group"):
+            notes = without_effect(settings, ["split"], "with `groups` or a splitter")
+        result = run_experiment(replace(data, split=split, notes=tuple(notes)), None, settings)
         self.model_ = result.model
         self.best_params_ = result.tuning.best
         self.cv_metrics_ = result.metrics["cv"]

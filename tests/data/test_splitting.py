@@ -72,6 +72,48 @@ def test_shuffled_dates_order_a_series_but_not_independent_rows(load, rng):
     assert load(noise(rng, born=births)).split.kind == "random"
 
 
+def test_a_time_split_that_is_asked_for_goes_by_shuffled_dates(load, rng):
+    days = rng.permutation(100)
+    table = noise(rng, date=pd.date_range("2021-01-01", periods=100)[days])
+    assert held_out_rows(load(table, split="time")) == list(np.flatnonzero(days >= 70) + 1)
+
+
+def test_sorted_dates_of_birth_are_no_time(load, rng):
+    table = noise(rng, 出生日期=pd.date_range("1960-01-01", periods=100, freq="90D"))
+    assert load(table).split.kind == "random"
+
+
+def test_a_first_column_that_counts_years_needs_no_name(load, rng):
+    assert held_out_rows(load(noise(rng, 20, 时期=range(2020, 2000, -1)))) == [1, 2, 3, 4, 5, 6]
+
+
+@pytest.mark.parametrize("step", [1, -1], ids=["rising", "falling"])
+def test_a_time_of_day_runs_on_past_midnight(load, rng, step):
+    clock = pd.date_range("2021-01-01", periods=100, freq="h").strftime("%H:%M")
+    assert load(noise(rng, at=clock[::step])).split.units.tolist() == list(range(100))[::step]
+
+
+def test_a_yearbook_without_its_years_is_a_series(load, rng):
+    growth = pd.DataFrame(rng.normal(0.08, 0.04, (30, 5)), columns=list("abcdy"))
+    assert load(100 * np.exp(growth.cumsum())).split.kind == "time"
+
+
+def test_elapsed_time_places_a_row_unless_it_is_the_only_input(load, rng):
+    table = noise(rng, 300, **{"Time (s)": np.arange(300) / 2})
+    table["y"] = table.y.cumsum()
+    assert load(table).split.kind == "time"
+    assert load(table[["Time (s)", "y"]]).split.kind == "random"
+
+
+def test_smooth_features_place_a_noisy_target_or_a_lasting_class(load, rng):
+    table = walks(rng)
+    noisy = table.y + 0.9 * table.y.std() * rng.normal(size=len(table))
+    assert load(table.assign(y=noisy)).split.kind == "time"
+    state = np.array(["on", "off"])[np.arange(len(table)) // 25 % 2]
+    one_smooth = noise(rng, len(table), level=table.x0).assign(y=state)
+    assert load(one_smooth).split.kind == "time"
+
+
 def test_a_sorted_model_year_is_a_property(load, rng):
     assert load(noise(rng, year=np.repeat(np.arange(2000, 2010), 10))).split.kind == "random"
 
@@ -93,6 +135,38 @@ def test_subjects_outrank_dates_but_a_few_long_series_do_not(load, rng):
     assert load(table).split.kind == "group"
     stations = pd.concat(dated_walks(rng)[:150].assign(site_id=site) for site in range(6))
     assert load(stations, target="y").split.kind == "time"
+
+
+def test_subjects_outrank_dates_if_the_target_is_theirs_alone(load, rng):
+    patient = np.arange(480) % 12
+    table = noise(rng, 480, date=pd.date_range("2020-01-01", periods=480), patient=patient)
+    assert load(table.assign(y=np.where(patient % 2, "ill", "well"))).split.kind == "group"
+
+
+def test_a_steel_grade_is_a_factor_and_a_heat_number_a_label(load, rng):
+    level = np.arange(120) % 6
+    table = noise(rng, 120, label=[f"Q{each}" for each in level])
+    table["y"] += 2 * level
+    assert load(table.rename(columns={"label": "钢号"})).split.kind == "random"
+    assert load(table.rename(columns={"label": "炉号"})).split.kind == "group"
+
+
+def test_copies_that_differ_in_their_replicate_number_stay_together(load, rng):
+    row = np.arange(240) // 3
+    table = pd.DataFrame(rng.normal(size=(80, 6))[row], columns=list("abcdey"))
+    table.insert(4, "replicate", np.arange(240) % 3)
+    units = load(table).split.units
+    assert len(set(units)) == len(set(zip(units, row, strict=True))) == 80
+
+
+def test_the_copies_of_a_rare_class_stay_together(load, rng):
+    row = np.concatenate([np.arange(600), np.tile(np.arange(600, 610), 3)])
+    table = (
+        noise(rng, 610, c=rng.random(610), d=rng.random(610))
+        .iloc[row]
+        .assign(y=np.where(row < 600, "ok", "fault"))
+    )
+    assert load(table).split.kind == "group"
 
 
 def test_batches_of_one_long_process_are_split_in_time(load, rng):
@@ -211,7 +285,7 @@ def test_the_intraclass_correlation_is_the_share_of_variance_between_groups(rng)
         ("files/ENB2012_data.xlsx", {}, "random"),
         *(
             (f"suite/{n}.csv", {}, "random")
-            for n in ("abalone", "airfoil", "concrete", "yacht", "car")
+            for n in ("abalone", "airfoil", "concrete", "yacht", "car", "sonar", "vowel")
         ),
     ],
 )

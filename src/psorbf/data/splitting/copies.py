@@ -4,12 +4,15 @@ import numpy as np
 
 from psorbf.arrays import Floats, Ints
 from psorbf.data.dataset import Dataset
-from psorbf.data.splitting.sequence import MOST_COLUMNS, evenly
+from psorbf.data.splitting.ranks import MOST_COLUMNS, evenly
 
 LEAST_SHARE = 0.05  # fewer copies than this cannot move a score by more than its noise
+LEAST_SHARE_OF_A_CLASS = 0.25  # a rare class that was copied to balance the others
 FEWEST_ROWS, FEWEST_SETS = 20, 10
+COMMON_ROWS = 3  # a blank, or an idle state, recurs in use as well
 PROBES = 120
 MOST_NEAR_COPIES = 24
+FEWEST_SHARED = 3
 # A row has near copies if its neighbours end in a gap of this ratio, and chance is this small.
 GAP, CHANCE = 0.55, 1e-3
 LEAST_SHARE_WITH_NEAR_COPIES = 0.25
@@ -17,7 +20,7 @@ LEAST_SHARE_WITH_NEAR_COPIES = 0.25
 
 def row_keys(*tables: Floats) -> Ints:
     """A number for each row, which is the same for equal rows."""
-    return sum(_cell_keys(table, seed).sum(axis=1) for seed, table in enumerate(tables))
+    return np.sum([_cell_keys(each, seed).sum(axis=1) for seed, each in enumerate(tables)], axis=0)
 
 
 def _cell_keys(table: Floats, seed: int = 0) -> Ints:
@@ -37,23 +40,28 @@ def count_repeats(keys: Ints) -> int:
 def find_copies(data: Dataset) -> Ints | None:
     """A group number for each row, shared with its copies; None if there are few or none."""
     keys = row_keys(data.x)
-    if count_repeats(keys) < LEAST_SHARE * len(keys):
-        return _near_copies(data.x)
-    _, first, groups, sizes = np.unique(
-        keys, return_index=True, return_inverse=True, return_counts=True
-    )
-    near = _near_copies(data.x[first])
+    if not count_repeats(keys):
+        return _near_copies(data.x, data.y)
+    _, first, groups = np.unique(keys, return_index=True, return_inverse=True)
+    near = _near_copies(data.x[first], data.y[first])
     if near is not None:
         return near[groups]
-    return groups if _unexplained(data.x, first, sizes) >= LEAST_SHARE * len(keys) else None
+    parts = [(np.ones(len(keys), dtype=bool), LEAST_SHARE)]
+    parts += [(data.y == at, LEAST_SHARE_OF_A_CLASS) for at in range(len(data.schema.classes))]
+    for rows, share in parts:
+        least = share * rows.sum()
+        if count_repeats(keys[rows]) > least and _unexplained(data.x[rows], keys[rows]) > least:
+            return groups
+    return None
 
 
-def _unexplained(x: Floats, first: Ints, sizes: Ints) -> int:
+def _unexplained(x: Floats, of_rows: Ints) -> int:
     """How many repeats are not those of a few discrete inputs, which recur in use as well.
 
     Such inputs repeat as often when each column is shuffled, or, where they are correlated,
     among many rows that differ in just one of them.
     """
+    _, first, sizes = np.unique(of_rows, return_index=True, return_counts=True)
     by_chance = count_repeats(row_keys(np.random.default_rng(0).permuted(x, axis=0)))
     cells = _cell_keys(x[first])
     keys, has_neighbour = cells.sum(axis=1), np.zeros(len(first), dtype=bool)
@@ -63,10 +71,10 @@ def _unexplained(x: Floats, first: Ints, sizes: Ints) -> int:
     repeats = sizes - 1
     if x.shape[1] > 1 and repeats[has_neighbour].sum() > repeats.sum() / 2:
         return 0
-    return int(repeats.sum() - 1.5 * by_chance - 2 * np.sqrt(by_chance + 1))
+    return int(np.sort(repeats)[:-COMMON_ROWS].sum() - 1.5 * by_chance - 2 * np.sqrt(by_chance + 1))
 
 
-def _near_copies(x: Floats) -> Ints | None:
+def _near_copies(x: Floats, y: Floats) -> Ints | None:
     """Replicate measurements, which differ a little in every measured feature."""
     glimpse = np.sort(x[evenly(len(x), 1000)], axis=0)
     levels = 1 + np.sum(np.diff(glimpse, axis=0) > 0, axis=0)
@@ -77,7 +85,7 @@ def _near_copies(x: Floats) -> Ints | None:
     low, middle, high = np.nanquantile(glimpse[:, measured], [0.01, 0.5, 0.99], axis=0)
     points = np.nan_to_num((x[:, measured] - middle) / (high - low)).clip(-10, 10)
 
-    distances = _nearest(points)
+    distances = _nearest(points, y)
     least = LEAST_SHARE_WITH_NEAR_COPIES * min(len(x), PROBES)
     if len(distances) < least:
         return None
@@ -95,7 +103,7 @@ def _near_copies(x: Floats) -> Ints | None:
     return _linked(points, np.sqrt(np.quantile(inside, 0.9) * np.quantile(outside, 0.3)))
 
 
-def _nearest(points: Floats) -> Floats:
+def _nearest(points: Floats, y: Floats) -> Floats:
     """(probes, neighbours): the distances from some rows to their nearest other points."""
     count = min(2 * MOST_NEAR_COPIES, len(points) // 2)
     squares = np.einsum("ij,ij->i", points, points)
@@ -106,9 +114,14 @@ def _nearest(points: Floats) -> Floats:
             # A bound from every tenth row spares sorting them all.
             some = row[::10] if len(row) > 100 * count else row
             near = np.flatnonzero(row <= np.partition(some, count)[count])
-            near = near[np.argsort(row[near])][1 : count + 1]
-            # A row that shares most of its values with the next is one step of a design.
-            if np.mean(points[near[0]] != points[probe]) > 0.5:
+            near = near[near != probe]
+            near = near[np.argsort(row[near])][:count]
+            # A row that shares most of its values with the next is one step of a design, unless
+            # it has the same target too.
+            is_shared = points[near[0]] == points[probe]
+            is_telling = is_shared & (points[probe] != 0)  # a sparse table is mostly its median
+            is_copy = is_telling.sum() >= max(FEWEST_SHARED, points.shape[1] / 2)
+            if is_shared.mean() < 0.5 or (is_copy and np.all(y[near[0]] == y[probe])):
                 found.append(row[near] + squares[probe])
     return np.sqrt(np.maximum(found, 1e-16))
 

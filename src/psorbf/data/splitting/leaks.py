@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from psorbf.arrays import Floats
+from psorbf.arrays import Bools, Floats, Ints
 from psorbf.data.dataset import Dataset
-from psorbf.data.splitting.sequence import evenly
+from psorbf.data.splitting.ranks import evenly
 
 FEWEST_ROWS, MOST_ROWS = 8, 2000
 LEAST_CORRELATION = 0.9995
@@ -24,7 +24,7 @@ def target_copies(data: Dataset) -> list[int]:
         return sorted({at for target in y.T for at in _converted(x, target)})
 
 
-def _renames(values: Floats, labels: Floats) -> bool:
+def _renames(values: Floats, labels: Ints) -> bool:
     known = ~np.isnan(values)
     levels, codes = np.unique(values[known], return_inverse=True)
     classes, labels = np.unique(labels[known], return_inverse=True)
@@ -54,7 +54,7 @@ def _converted(x: Floats, y: Floats) -> list[int]:
     return found
 
 
-def _centred(values: Floats, known: Floats) -> Floats:
+def _centred(values: Floats, known: Bools) -> Floats:
     values = np.where(known, values, 0)
     return known * (values - values.sum(axis=0) / known.sum(axis=0))
 
