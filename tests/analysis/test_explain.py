@@ -6,10 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from drawing import drawn, points_not_in
+from helpers import dataset
 from matplotlib.lines import Line2D
+from sklearn.linear_model import Ridge
 
 import psorbf
 from psorbf.analysis.explain.effects import numeric_effect
+from psorbf.analysis.explain.swaps import RIDGE, Swaps
 from psorbf.cli.main import run_program
 
 TRUTH = {"a": lambda a: 2 * a, "b": lambda b: b**2 / 2, "c": np.sin, "echo": lambda e: 0 * e}
@@ -59,6 +62,15 @@ def test_a_curve_is_the_running_sum_of_mean_local_differences():
         rises.append((np.sin(knots[index + 1]) - np.sin(knots[index])) * rows[:, 1].mean())
     assert np.diff(effect.values[:, 0]) == pytest.approx(rises, abs=1e-4)
     assert np.interp(x[:, 0], knots, effect.values[:, 0]).mean() == pytest.approx(0, abs=1e-9)
+
+
+def test_one_inverse_gives_each_features_regression_on_the_others(table):
+    data = dataset(table[["a", "b", "c"]], table["y"])
+    inputs = (data.x - data.x.mean(axis=0)) / data.x.std(axis=0)
+    others = np.column_stack([inputs[:, 1:], np.minimum(inputs[:, 1:] ** 2, 9)])
+    slow = Ridge(6 * RIDGE).fit(others, inputs[:, 0]).coef_
+    weights = Swaps(data.x, data.schema, np.random.default_rng(0)).weights(0)[:, 0]
+    assert weights == pytest.approx([0, *slow[:2], 0, *slow[2:]])
 
 
 def test_the_first_surface_is_of_the_pair_that_interacts(trained):

@@ -106,7 +106,7 @@ class FinishedRun:
             return []
         return [
             f"The model has no skill for {listed(unskilled)}: on held-out rows it does not clearly "
-            "beat a constant guess. What follows describes the model, and may be mere noise."
+            "beat a constant guess. Whatever it says of the features may be mere noise."
         ]
 
 

@@ -163,14 +163,14 @@ def _show_designs(found: "Designs") -> None:
     measured = list(found.benchmarks.values())
 
     def line(label: str, designed: list[Any], others: list[Any]) -> list[str]:
-        cells = [*designed, *others, *[None] * len(measured)][: len(shown) + len(measured)]
+        cells = [*(designed or [None] * len(shown)), *(others or [None] * len(measured))]
         return [label, *("" if v is None else _number(v) for v in cells)]
 
     rows = [
         line(name, [each.inputs[name] for each in shown], [row.inputs[name] for row in measured])
         for name in model.schema.feature_names
     ]
-    rows.append([""])
+    rows.append(line("", [], []))
     wanted = {*model.schema.targets, *(goal.name for goal in found.goals)}
     for name in filter(wanted.__contains__, shown[0].predicted):
         predicted = [each.predicted[name] for each in shown]
@@ -179,13 +179,13 @@ def _show_designs(found: "Designs") -> None:
             for side in ("lower", "upper"):
                 ends = [getattr(each, side)[name] for each in shown]
                 rows.append(line(f"  {side} {100 * model.intervals.level:g}%", ends, []))
-    rows.append([""])
+    rows.append(line("", [], []))
     rows.append(line("Nearest row", [d.nearest.row for d in shown], [m.row for m in measured]))
     rows.append(line("  distance", [f"{each.distance:.2f}" for each in shown], []))
     for name in model.schema.targets:
         rows.append(line(f"  its {name}", [each.nearest.measured[name] for each in shown], []))
     header = [str(number) for number in range(1, len(shown) + 1)]
-    print_table(["Design", *header, *["Best\nmeasured", "Best\nallowed"][: len(measured)]], rows)
+    print_table(["Design", *header, *["Best row", "Best allowed"][: len(measured)]], rows)
     if len(shown) < len(found.designs):
         print_out(f"These are the first {len(shown)} of {len(found.designs)} designs.")
 

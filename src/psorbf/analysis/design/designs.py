@@ -122,7 +122,7 @@ def _designed(
     else:
         found = search.best(next(iter(search.extremes), None), count or DESIGNS)
     if not len(found.x):
-        raise _why_none(search)
+        raise UserError(" ".join([*run.skill_notes(), _why_none(search)]))
 
     values = np.hstack([run.rows.x, run.measured_responses])
     is_within = ~breaches(on_features + on_responses, values).any(axis=1)
@@ -191,20 +191,20 @@ def _cautions(search: Search, found: Points, count: int | None) -> Iterator[str]
             )
 
 
-def _why_none(search: Search) -> UserError:
+def _why_none(search: Search) -> str:
     tried = search.tried
     if np.isnan(tried.responses).all():
         return search.region.why_empty(search.rng)
     if tried.fault.all():
         texts = dict.fromkeys(each.text for each in search.conditions)
-        return UserError(
+        return (
             f"Nothing that the data supports is predicted to satisfy {listed(texts)}. Loosen that."
         )
     usable = tried.take(tried.fault == 0)
     nearest = usable.responses[search.miss(usable).argmin()]
     wanted = ", ".join(f"{aim.name} = {aim.value:.6g}" for aim in search.aims)
     reached = ", ".join(f"{aim.name} = {nearest[aim.response]:.4g}" for aim in search.aims)
-    return UserError(
+    return (
         f"The model cannot reach {wanted} where the data supports it and the conditions hold. "
         f"The nearest that it comes is {reached}."
     )

@@ -10,7 +10,6 @@ from psorbf.analysis.design.repair import Repair
 from psorbf.analysis.design.support import Support
 from psorbf.arrays import Floats
 from psorbf.data.table import listed
-from psorbf.errors import UserError
 from psorbf.swarm.state import Box
 
 SAMPLES = 200
@@ -48,7 +47,7 @@ class Region:
         faults = np.column_stack([unrelated, too_far, breaches(self.conditions, x)])
         return np.maximum(faults, 0).sum(axis=1)
 
-    def why_empty(self, rng: np.random.Generator) -> UserError:
+    def why_empty(self, rng: np.random.Generator) -> str:
         """Drop the support, and then all but one condition, to find what stands in the way."""
         unrelated = self.repair.relations.only(np.zeros_like(self.repair.relations.is_law))
         anywhere = self.box.sample(5 * SAMPLES, rng)
@@ -56,11 +55,11 @@ class Region:
             points = replace(self.repair, relations=unrelated, conditions=chosen)(anywhere)
             if breaches(chosen, points).any(axis=1).all():
                 texts = dict.fromkeys(each.text for each in chosen)
-                return UserError(
+                return (
                     f"Nothing satisfies {listed(texts)}{' at once' * (len(chosen) > 1)}, within "
                     "the measured ranges and with any fixed values. Loosen the conditions."
                 )
-        return UserError(
+        return (
             "Nothing that the data supports satisfies the conditions and fixed values: such "
             "inputs are far from every measured row, or break a relation that the rows keep, such "
             "as a total. Loosen them, or measure some rows there and train again."

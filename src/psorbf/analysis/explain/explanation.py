@@ -14,9 +14,9 @@ from psorbf.arrays import Floats, Ints, at_most
 from psorbf.output.figures.writing import Charts
 
 # Predictions are nearly all of the cost, so the features share a number of rows.
-SHARED_ROWS, FEWEST_ROWS, MOST_ROWS = 2400, 100, 600
+SHARED_ROWS, FEWEST_ROWS, MOST_ROWS = 4000, 100, 600
 MOST_REPEATS = 10
-SURFACES, SURFACE_ROWS = 3, 200
+SURFACES, SURFACE_ROWS = 3, 300
 PAIRED_FEATURES, PAIRING_ROWS = 5, 80
 LEAST_PAIRED_SHARE = 0.01
 SUREST = 1e-12  # keeps log-odds finite

@@ -11,7 +11,8 @@ MOST_DONORS = 1000
 # A value is drawn from this share of the donors. It bounds how small a swap can become, so
 # that a feature which the others determine still moves.
 NEAREST_SHARE = 0.15
-RIDGE = 0.01  # for each predictor, so that many of them do not fit by chance
+RIDGE = 0.1  # for each term, so that many of them do not fit by chance
+LARGEST_SQUARE = 9  # so that an outlier does not rule the regression
 
 
 class Swaps:
@@ -27,16 +28,20 @@ class Swaps:
         self._means = terms.mean(axis=0)
         self._centred = terms - self._means
         gram = self._centred.T @ self._centred
-        self._precision = np.linalg.inv(gram + (1 + RIDGE * len(gram) ** 1.5) * np.eye(len(gram)))
+        self._precision = np.linalg.inv(gram + RIDGE * len(gram) * np.eye(len(gram)))
 
-    def values(self, x: Floats, feature: int) -> Floats:
-        """A new value of `feature` for each row."""
+    def weights(self, feature: int) -> Floats:
+        """(terms, the feature's inputs): its ridge regression on the terms of the others."""
         own = np.flatnonzero(self._owners == feature)
         inputs = (self.encoder.source == feature).sum()
         # The regression of some columns on the rest is in their block of the inverse.
         weights = -self._precision[:, own] @ np.linalg.inv(self._precision[np.ix_(own, own)])
         weights[own] = 0
-        weights = weights[:, :inputs]
+        return weights[:, :inputs]
+
+    def values(self, x: Floats, feature: int) -> Floats:
+        """A new value of `feature` for each row."""
+        weights = self.weights(feature)
         order = self.rng.permutation(len(self.donors))  # settles ties fairly
         gaps = squared_distances(
             (self._terms(x) - self._means) @ weights, self._centred[order] @ weights
@@ -60,4 +65,6 @@ class Swaps:
 
     def _terms(self, x: Floats) -> Floats:
         inputs = self.encoder.apply(x)
-        return np.hstack([inputs, np.minimum(inputs[:, self.encoder.is_numeric] ** 2, 9)])
+        return np.hstack(
+            [inputs, np.minimum(inputs[:, self.encoder.is_numeric] ** 2, LARGEST_SQUARE)]
+        )
