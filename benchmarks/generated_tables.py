@@ -140,7 +140,7 @@ def dated_walks(rng: Generator) -> pd.DataFrame:
 
 def logged_walks(rng: Generator) -> pd.DataFrame:
     """With gaps, or read so coarsely that most rows repeat the one before."""
-    values = rng.normal(size=(rng.integers(600, 1200), 6)).cumsum(axis=0)
+    values = rng.normal(size=(rng.integers(300, 500), 6)).cumsum(axis=0)
     if rng.random() < 0.5:
         return _table(np.round(values[:, 1:] / 4), values[:, 0])
     return _table(np.where(rng.random(values.shape) < 0.2, np.nan, values)[:, 1:], values[:, 0])

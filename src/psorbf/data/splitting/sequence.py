@@ -112,10 +112,10 @@ def find_runs(data: Dataset) -> Ints | None:
         return None
     step, usual = map(np.median, _distances(unexplained[:, measured]))
     if data.schema.classes:
-        persistence = _persistence(data.y[rows])
+        target_lasts = _persistence(data.y[rows]) > CORRELATED
     else:
-        persistence = max(map(autocorrelation, unexplained[:, len(numeric) :].T))
-    if step >= STEP_IN_A_RUN * usual or persistence < CORRELATED:
+        target_lasts = max(map(autocorrelation, unexplained[:, len(numeric) :].T)) > STRONG
+    if step >= STEP_IN_A_RUN * usual or not target_lasts:
         return None
     points = _unexplained(data, np.arange(len(data.x)), numeric[measured])[1][:, : len(measured)]
     steps, others = _distances(points)
