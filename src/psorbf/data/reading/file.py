@@ -38,7 +38,7 @@ _Reader = Callable[[Path], Table]
 def read_file(source: str, settings: DataSettings, schema: Schema | None) -> Table:
     def table(path: Path) -> Table:
         if is_mat(path):
-            return _noting_idle(_read_mat(path, source, settings, schema), settings)
+            return _read_mat(path, source, settings, schema)
         if settings.variables != "auto":
             raise UserError(f"{source} is no .mat file, so it has no `variables`. Leave it out.")
         if is_workbook(path):
@@ -86,9 +86,7 @@ def _read_text(path: Path, source: str, settings: DataSettings, schema: Schema |
     return replace(table, form=replace(table.form, encoding=settings.encoding))
 
 
-def _noting_idle(
-    table: Table, settings: DataSettings, keys: Sequence[str] = ("sheet", "header", "decimal")
-) -> Table:
+def _noting_idle(table: Table, settings: DataSettings, keys: Sequence[str]) -> Table:
     for key in keys:
         if getattr(settings, key) not in (None, "auto"):
             table = table.with_note(f"`{key}` has no effect on {table.source}.")
@@ -209,6 +207,8 @@ def _read_mat(
         table = replace(table, form=replace(table.form, variables=(choice[0].name,)))
     else:
         table = table_of(choice, source, transpose, schema)
+        if key == "variables":
+            table = _noting_idle(table, settings, ("sheet", "header", "decimal", "encoding"))
     tests = () if schema else counterpart(choice, variables)
     if tests and settings.test is None and settings.test_variables == "auto":
         table = table.with_note(
