@@ -102,7 +102,7 @@ class _RBFEstimator(BaseEstimator):
             pairs = check_cv(self.folds).split(data.x, y, groups)
             split = Split(given_folds=folds_of_pairs(pairs, len(data.x)))
         elif groups is not None:
-            units = np.unique(column_or_1d(groups), return_inverse=True)[1]
+            units = np.unique(column_or_1d(groups).astype(str), return_inverse=True)[1]
             split = Split("group", units, source="`groups`")
         else:
             split = choose_split(data, settings)

@@ -168,8 +168,11 @@ def folds_of_pairs(pairs: Iterable[tuple[Ints, Ints]], rows: int) -> Folds:
     of_row: list[Ints] = []
     training: list[list[Bools]] = []
     for train, held_out in pairs:
-        if not len(train) or not len(held_out) or np.intersect1d(train, held_out).size:
-            raise UserError("Each of `folds` needs rows to train on, and other rows to hold out.")
+        among = [np.intersect1d(each, np.arange(rows)) for each in (train, held_out)]
+        if not all(map(len, among)) or len(among[1]) < len(held_out) or np.intersect1d(*among).size:
+            raise UserError(
+                f"Each of `folds` needs rows to train on and others to hold out, below {rows}."
+            )
         if not of_row or (of_row[-1][held_out] != NEVER).any():
             of_row.append(np.full(rows, NEVER))
             training.append([])
