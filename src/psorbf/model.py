@@ -48,6 +48,11 @@ class Model:
         """What an exported model takes: the features, or the columns of a history."""
         return self.forecaster.columns if self.forecaster else self.schema.features
 
+    @property
+    def interval_level(self) -> float | None:
+        intervals = self.forecaster.band if self.forecaster else self.intervals
+        return intervals.level if intervals else None
+
     def predict(self, data: Any) -> NDArray[Any]:
         """Labels or values for an array or a DataFrame; several targets give a column each.
 

@@ -23,19 +23,20 @@ def case(request, forecast, load):
     else:
         table = load[["load"]].dropna()
         model = forecast(table, lags="auto" if request.param == "short history" else [1, 7]).model
-        table = table[-30:]
+        table = table[-30:].copy()
+    table.loc[195:, "load"] += 40  # a break
     weights = np.random.default_rng(0).normal(size=model.forecaster.weights.shape) / 1000
     forecaster = replace(model.forecaster, share=np.array([0.2, 0.5, 1]), weights=weights)
     model = replace(model, forecaster=forecaster)
     matrix = table[[each.name for each in model.input_columns]].to_numpy(float)
-    return model, matrix, model.predict(table)
+    return model, matrix, model.forecast(table)[["predicted", "lower", "upper"]].to_numpy().T
 
 
 def test_onnx(case, tmp_path):
     model, matrix, expected = case
     export_model(model, tmp_path / "model.onnx")
     session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
-    assert session.run(None, {"history": matrix})[0] == pytest.approx(expected, rel=1e-7)
+    assert np.array(session.run(None, {"history": matrix})) == pytest.approx(expected, rel=1e-7)
 
 
 @pytest.mark.skipif(not shutil.which("octave"), reason="Octave is not installed")
@@ -43,9 +44,9 @@ def test_octave(case, tmp_path):
     model, matrix, expected = case
     export_model(model, tmp_path / "model.mat")
     np.savetxt(tmp_path / "history.txt", matrix)
-    line = "disp(jsonencode(predict_model(load('history.txt'))))"
+    line = "[y, ~, low, high] = predict_model(load('history.txt')); disp(jsonencode([y low high]'))"
     done = subprocess.run(
         ["octave", "-q", "--eval", line], cwd=tmp_path, capture_output=True, check=False
     )
     assert done.stdout, done.stderr
-    assert json.loads(done.stdout) == pytest.approx(expected, rel=1e-7)
+    assert np.array(json.loads(done.stdout)) == pytest.approx(expected, rel=1e-7)

@@ -106,6 +106,12 @@ def test_scores_are_those_of_the_last_rows_from_k_rows_before(forecast):
         assert scores["mase"] == pytest.approx(errors.mean() / np.abs(np.diff(values[:69])).mean())
 
 
+def test_the_forecast_catches_up_after_a_break(forecast):
+    values = 50 + noise(200) + 20 * (np.arange(200) >= 160)
+    errors = forecast(values, 1).predictions.set_index("row")["error"]
+    assert errors.loc[164:180].abs().max() < 5
+
+
 def test_intervals_cover_and_widen(forecast):
     result = forecast(noise(1500).cumsum(), 4, interval=0.8)
     steps = result.metrics["test"]["per_step"]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.linalg import toeplitz
 
 from psorbf.forecasting.components import Structure
-from psorbf.forecasting.lags import _autoregression
+from psorbf.forecasting.lags import _keeps_its_level, _order
 from psorbf.forecasting.likelihood import Whittle, exact_terms
 from psorbf.forecasting.ridge import GCV_CAUTION, PENALTIES, ridge, trusted_share
 from psorbf.forecasting.structural import Effects, Structural
@@ -64,15 +64,23 @@ def test_ridge_matches_a_solve_at_each_penalty():
     assert x @ weights + intercept == pytest.approx(min(fits, key=lambda fit: fit[0])[1])
 
 
-def test_the_dickey_fuller_statistic_matches_least_squares():
-    y = np.random.default_rng(3).normal(size=200).cumsum()
-    order, statistic = _autoregression(y, 5)
-    rows, changes = np.arange(5, 200), np.diff(y, prepend=0)
-    lagged = (changes[rows - lag] for lag in range(1, order))
-    design = np.column_stack([y[rows - 1], *lagged, np.ones(len(rows))])
-    weights, left, *_ = np.linalg.lstsq(design, changes[rows])
-    variance = left[0] / (len(rows) - order - 1) * np.linalg.inv(design.T @ design)[0, 0]
-    assert statistic == pytest.approx(weights[0] / np.sqrt(variance))
+@pytest.mark.parametrize("lag", [1, 3, 5])
+def test_the_order_matches_a_fit_of_each(lag):
+    y = np.random.default_rng(3).normal(size=200)
+    for row in range(lag, 200):
+        y[row] += 0.7 * y[row - lag]
+    rows, aic = np.arange(6, 200), []
+    for order in range(1, 7):
+        design = np.column_stack([np.ones(194), *(y[rows - 1 - k] for k in range(order))])
+        aic.append(194 * np.log(np.linalg.lstsq(design, y[rows])[1][0]) + 2 * order)
+    assert _order(y, 6) == np.argmin(aic) + 1 >= lag
+
+
+def test_only_a_series_that_returns_keeps_its_level():
+    noise = np.random.default_rng(5).normal(size=300)
+    assert _keeps_its_level(noise)
+    assert not _keeps_its_level(noise.cumsum())
+    assert not _keeps_its_level(noise + np.arange(300) / 75)
 
 
 def test_a_correction_is_trusted_only_if_it_helps():

@@ -96,7 +96,7 @@ def _weighed(table: LagTable, run: Result) -> tuple[Forecaster, Floats, Floats]:
     errors[rows] = left - (1 - share) * regression_share * regression - share * network
     if np.isnan(errors).all(axis=0).any():  # gaps can leave a step without a held-out value
         errors[rows] = np.nan_to_num(errors[rows], nan=np.nanmax(np.abs(errors)))
-    deviation = np.sqrt(np.nanmean(errors**2, axis=0))
+    deviation = np.sqrt(np.pi / 2) * np.nanmean(np.abs(errors), axis=0)  # a few wild ones aside
     forecaster = _with_regression(table, regression_share)
     return replace(forecaster, share=share, deviation=deviation), regression_share, errors
 

@@ -124,7 +124,9 @@ class LagTable:
         """Over all steps, and `per_step`. `bounds` has `lower`, `upper` and their `level`."""
         rows = self.test_rows if rows is None else rows
         true, predicted = self.series.y[rows], self.by_row(predicted, rows)
-        naive_error = np.nanmean(np.abs(np.diff(self.series.y[: self.end, 0])))
+        naive_error = np.abs(
+            np.diff(self.series.y[np.flatnonzero(self.series.is_true[: self.end]), 0])
+        ).mean()
 
         def measured(steps: slice) -> Metrics:
             def column(values: Floats) -> Floats:
@@ -199,10 +201,10 @@ def lag_table(series: Series, settings: Settings) -> LagTable:
     check_future(series, horizon)
     training = _training_count(len(true), settings.test_size)
     end = int(np.append(true, series.length)[training])
-    if np.ptp(series.y[true[:training]]) == 0:
+    if np.ptp(series.y[true[: training - horizon]]) == 0:
         raise UserError(
             f"{series.file}: {listed(series.schema.targets)} is constant at "
-            f"{series.y[0, 0]:g} in all {training:,} training rows, so there is nothing to "
+            f"{series.y[0, 0]:g} in its first {training - horizon:,} rows, so there is nothing to "
             f"forecast. It needs at least {needed:,} training rows that vary."
         )
     forecaster = choose_forecaster(series, end, horizon, lags)

@@ -17,6 +17,7 @@ SLOPE_MEMORY = (0.5, 0.8, 0.95, 1.0)  # likewise; 1 is a constant drift
 SEASON_MEMORY = (1.0, 0.96, 0.7)  # from one season to the next
 SEASON_SMOOTHNESS = (0, 2, 5)  # harmonic k has variance k ** -this
 CYCLE_MEMORY = (0.05, 0.3, 0.7)  # from one cycle to the next
+LOPSIDED_CYCLE = 6  # one of so many rows gets a second harmonic, to rise faster than it falls
 SMOOTH_ROWS = 3.0  # a densely sampled signal keeps its slope for about so many rows
 MOST_HARMONICS = 60  # of a season that is not a whole number of rows
 # Months hold different numbers of each weekday. Cycles per month, and their shares of the effect.
@@ -44,6 +45,8 @@ class Structure:
             parts.append(sum(share * np.cos(2 * np.pi * f * lag) for f, share in TRADING_DAYS))
         if self.cycle:
             parts += [cycle(self.cycle, memory, lags) for memory in CYCLE_MEMORY]
+        if self.cycle and self.cycle >= LOPSIDED_CYCLE:
+            parts.append(cycle(self.cycle / 2, CYCLE_MEMORY[1] ** 0.5, lags))
         return np.array(parts, float)
 
 

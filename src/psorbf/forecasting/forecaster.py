@@ -12,10 +12,11 @@ from psorbf.data.series.series import Layout, Series
 from psorbf.data.table import counted, listed
 from psorbf.errors import UserError
 from psorbf.forecasting.lags import Lags
+from psorbf.forecasting.recovery import corrections
 from psorbf.forecasting.structural import Structural
 
-# An interval's width follows the one-step errors of so many rows, the latest counting most.
-RECENT_ROWS, RECENT_MEMORY = 48, 0.93
+# An interval's width follows the latest one-step errors, with these weights.
+RECENT = 0.93 ** np.arange(48)
 STEADY_SHARE = 0.4  # of the width, which does not follow them
 
 
@@ -88,15 +89,16 @@ class Forecaster:
 
     def origins(self, series: Series, values: Floats, first: int) -> Origins:
         """Every row from `first` to the latest."""
-        start = max(first - RECENT_ROWS, self.structural.period - 1)
+        start = max(first - len(RECENT), self.structural.period - 1)
         ahead = self.structural.ahead(values, np.arange(start, series.length), self.horizon)
         values = np.column_stack([self.structural.transform.apply(values[:, 0]), values[:, 1:]])
         is_true = np.append(False, series.is_true[start + 1 : series.length])
-        errors = np.abs(np.append(0, values[start + 1 : series.length, 0] - ahead[:-1, 0]))
-        memory = RECENT_MEMORY ** np.arange(RECENT_ROWS)
+        errors = is_true * np.append(0, values[start + 1 : series.length, 0] - ahead[:-1, 0])
+        if variance := self.structural.error_variance:
+            ahead += corrections(errors, variance, self.structural.weights(self.horizon))
         sums, counts = (
-            np.convolve(each, memory)[first - start : len(errors), None]
-            for each in (errors * is_true, is_true)
+            np.convolve(each, RECENT)[first - start : len(errors), None]
+            for each in (np.abs(errors), is_true)
         )
         rows = np.arange(first, series.length)
         recent = sums / np.where(counts > 0, counts, np.nan)

@@ -13,6 +13,7 @@ FEWEST_LAGS, MOST_LAGS = 2, 16  # of the target's recent values
 SHOWN_STEPS = 6  # seasonal lags and known values are inputs for so many steps at most
 # The Dickey-Fuller statistic past which a series plainly returns to its level: about 0.1%.
 RETURNS = -4.1
+MOST_DRIFT = 1.2  # between the means of its thirds, in standard deviations
 DEEPEST_DRIVER, MOST_PICKS, MOST_DRIVER_INPUTS = 24, 8, 32
 DRIVER_GAIN = 4.0  # in log likelihood, beyond what the best of so many tries gains by chance
 
@@ -86,14 +87,13 @@ def given_lags(lags: Sequence[int], columns: int) -> list[Input]:
 def own_lags(target: Floats, seasons: Sequence[float], horizon: int, deepest: float) -> list[Input]:
     """Recent and seasonal values, measured from the latest so that a trend stays in range."""
     most = int(np.clip(np.sqrt(len(target)) / 2, FEWEST_LAGS, MOST_LAGS))
-    order, statistic = _autoregression(target, most)
-    offsets = set(range(-1, -order, -1))
+    offsets = set(range(-1, -max(_order(target, most), FEWEST_LAGS), -1))
     for season in (round(each) for each in seasons if each < deepest):
         offsets |= {-season, *(-(-step % season) for step in shown_steps(horizon))}
     inputs = [Input(0, offset, 0) for offset in sorted(offsets - {0})]
     # In a series that wanders, any pull to a level that the network found would be chance.
     is_ramp = not np.diff(target, 2).any()  # in which nothing else varies
-    return [*inputs, Input(0, 0)] if statistic < RETURNS or is_ramp else inputs
+    return [*inputs, Input(0, 0)] if _keeps_its_level(target) or is_ramp else inputs
 
 
 def known_inputs(columns: Iterable[int], horizon: int) -> list[Input]:
@@ -149,18 +149,26 @@ def shown_steps(horizon: int) -> list[int]:
     return np.unique(np.linspace(1, horizon, SHOWN_STEPS).round().astype(int)).tolist()
 
 
-def _autoregression(target: Floats, most: int) -> tuple[int, float]:
-    """The order that AIC prefers, and the augmented Dickey-Fuller statistic at that order."""
-    windows = sliding_window_view(target / (np.ptp(target) or 1), most + 1)[:, ::-1]
-    changes = windows[:, :-1] - windows[:, 1:]  # the first is the one to predict
-    design = np.column_stack([windows[:, 1], changes[:, 1:], changes[:, 0]])
-    r = np.linalg.qr(design - design.mean(axis=0)).R
-    left = np.cumsum(r[::-1, -1] ** 2)[::-1][1:] + 1e-300  # after 1, 2, ... inputs
-    aic = len(design) * np.log(left) + 2 * np.arange(len(left))
-    order = max(int(aic.argmin()) + 1, FEWEST_LAGS)
-    row = np.linalg.pinv(r[:order, :order])[0]
-    error = np.linalg.norm(row) * np.sqrt(left[order - 1] / (len(design) - order - 1))
-    return order, float(row @ r[:order, -1] / (error or 1))
+def _order(target: Floats, most: int) -> int:
+    """Of the autoregression that AIC prefers. One QR factor holds the fit of every order."""
+    design = sliding_window_view(target / (np.ptp(target) or 1), most + 1)
+    design = np.column_stack([design[:, -2::-1], design[:, -1]])
+    last_column = np.linalg.qr(design - design.mean(axis=0)).R[:, -1]
+    left = np.cumsum(last_column[::-1] ** 2)[::-1][1:] + 1e-300
+    return int((len(design) * np.log(left) + 2 * np.arange(len(left))).argmin()) + 1
+
+
+def _keeps_its_level(target: Floats) -> bool:
+    """By a Dickey-Fuller test with one lag, which a strong season or noise can pass for a
+    series that trends. Its first, middle and last third must therefore agree as well."""
+    target = (target - target.mean()) / (target.std() or 1)
+    changes = np.diff(target)
+    design = np.column_stack([target[1:-1], changes[:-1], np.ones(len(changes) - 1)])
+    inverse = np.linalg.pinv(design)
+    weights = inverse @ changes[1:]
+    error = np.linalg.norm(inverse[0]) * np.std(changes[1:] - design @ weights, ddof=3)
+    drift = np.ptp([third.mean() for third in np.array_split(target, 3)])
+    return bool(weights[0] < RETURNS * error and drift < MOST_DRIFT)
 
 
 def _time(offset: int) -> str:

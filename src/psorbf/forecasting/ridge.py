@@ -9,6 +9,7 @@ PENALTIES = 10.0 ** np.arange(-12, 3.1, 0.5)  # per row, on inputs of unit varia
 GCV_CAUTION = 1.4
 # A share is shrunk to nothing if it is within this many standard errors of zero.
 DOUBT = 1.5
+DOUBTFUL_ROWS = 40  # with so few independent errors, their variance counts double
 
 
 def ridge(x: Floats, y: Floats) -> tuple[Floats, Floats]:
@@ -42,6 +43,7 @@ def trusted_share(errors: Floats, corrections: Floats) -> Floats:
         share = error @ correction / size
         terms = (error - share * correction) * correction
         variance = (np.convolve(terms, np.ones(step + 1)) ** 2).sum() / (step + 1) / size**2
+        variance *= 1 + DOUBTFUL_ROWS * (step + 1) / len(error)
         if share > 0:
             shares[step] = np.clip(share - DOUBT**2 * variance / share, 0, 1)
     return shares

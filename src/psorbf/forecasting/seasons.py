@@ -17,7 +17,7 @@ USUAL = (4, 7, 12, 24, 48, 52.18, 96, 144, 168, 288, 336, 365.25, 672)
 CALENDAR_GAIN, USUAL_GAIN, OTHER_GAIN, CYCLE_GAIN = 2.0, 3.5, 9.0, 6.0
 CYCLE_GAIN_PER_ROW = 0.005  # in a long series, some cycle always mends a small misfit
 # How often the rows must hold a season. One that the calendar names needs less.
-CALENDAR_REPEATS, OTHER_REPEATS, CYCLE_REPEATS = 1.4, 2.4, 4
+CALENDAR_REPEATS, USUAL_REPEATS, OTHER_REPEATS, CYCLE_REPEATS = 1.4, 1.9, 2.4, 4
 PROPOSALS, HARMONICS, PADDING = 4, 24, 8
 LONGEST_CYCLE, CYCLES_TRIED = 200, 40
 
@@ -75,8 +75,9 @@ def whole_seasons(changes: Floats, structure: Structure) -> Floats:
 
 def _proposals(changes: Floats, found: tuple[float, ...]) -> list[float]:
     """Periods whose first harmonics stand out, with the usual divisors and the week of the best."""
-    longest = min(len(changes) / OTHER_REPEATS, LONGEST_SEASON)
-    periods = np.union1d(np.arange(2, longest), [m for m in USUAL if m < longest])
+    longest = min(len(changes) / USUAL_REPEATS, LONGEST_SEASON + 1)
+    others = np.arange(2, min(len(changes) / OTHER_REPEATS, longest))
+    periods = np.union1d(others, [m for m in USUAL if m < longest])
     length = PADDING * len(changes)
     power = np.abs(rfft(changes - changes.mean(), length)) ** 2
     knots = np.unique(np.geomspace(1, len(power), 40).astype(int)) - 1

@@ -50,6 +50,7 @@ class Structural:
     structure: Structure
     effects: Effects
     taps: Floats  # the next value's weights on the latest values, oldest first; they sum to 1
+    error_variance: float = 0.0  # of its one-step errors in training; 0 if it was not fitted
 
     @property
     def period(self) -> int:
@@ -129,7 +130,10 @@ def fit_structural(values: Floats, gaps: Ints, model: Structural) -> Structural:
             model = replace(model, effects=model.effects.fitted(whitened[:, 1:], whitened[:, 0]))
         values = model.filled(values, gaps)
         changes = np.diff(model.transform.apply(values[:, 0]) - model.effects.apply(values))
-    return model
+    errors = model.innovations(np.append(0, changes.cumsum()))
+    # The first errors come from a short history. Even an exact series has some by rounding.
+    variance = np.mean(errors[len(errors) // 3 :] ** 2) + 1e-20 * np.mean(changes**2)
+    return replace(model, error_variance=float(variance))
 
 
 def _changes(values: Floats, transform: BoxCox, effects: Effects) -> Floats:

@@ -97,6 +97,7 @@ def _forecaster(content: dict[str, Any]) -> Forecaster:
             Structure(**_with_tuples(structural["structure"])),
             Effects(**_cast(structural["effects"], np.intp, "columns")),
             structural["taps"],
+            structural["error_variance"],
         ),
         "lags": Lags(**_cast(lags, bool, "has_base")),
         "band": content["band"] and Band(**content["band"]),

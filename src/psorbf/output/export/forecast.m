@@ -1,5 +1,5 @@
 
-function predicted = next_steps(X, model)
+function [predicted, low, high] = next_steps(X, model)
 % X is the history, oldest first. Known columns go on for one more row for each step.
 f = model.forecaster;
 X = X - f.is_category;  % the structural model counts categories from 0
@@ -16,9 +16,14 @@ is_floored = f.is_nonnegative && X(t, 1) >= 0;
 X(:, 1) = box_cox(X(:, 1), f);
 
 effect = max(X(:, f.effect_columns), f.effect_knots) * f.effect_weights';
-window = t - size(f.filter, 1) + 1:t;
-window(window < 1) = mod(window(window < 1) - 1, f.period) + 1;  % a short history repeats its start
-structural = (X(window, 1) - effect(window))' * f.filter + effect(t + 1:t + steps)';
+rest = X(:, 1) - effect;
+origins = t - (0:numel(f.recent))';
+windows = origins + (1 - size(f.filter, 1):0);
+windows(windows < 1) = mod(windows(windows < 1) - 1, f.period) + 1;  % the start is repeated
+past = reshape(rest(windows), size(windows));
+has_error = origins(2:end) >= f.period;
+errors = has_error .* (past(1:end - 1, end) - past(2:end, :) * f.filter(:, 1));  % latest first
+structural = past(1, :) * f.filter + effect(t + 1:t + steps)' + recovery(errors, f);
 
 at = @(offsets) reshape(X(sub2ind(size(X), t + offsets, f.columns)), 1, []);
 x = at(f.offsets) - f.has_base .* at(f.bases);
@@ -29,7 +34,26 @@ linear = structural + x * f.weights + f.intercept;
 network = network_outputs(network_inputs(x + f.is_category(f.columns), model), model);
 centre = linear + f.share .* (network + ~f.is_plain * X(t, 1) - linear);
 predicted = (undo_box_cox(centre - f.deviation, f) + undo_box_cox(centre + f.deviation, f))' / 2;
-if is_floored, predicted = max(predicted, 0); end
+[low, high] = deal([]);
+if ~isempty(f.level)
+    recent = f.recent * abs(errors) / (f.recent * has_error) / f.usual_error;
+    if isnan(recent), recent = 1; end
+    reach = f.reach * (f.steady_share + (1 - f.steady_share) * recent);
+    low = min(undo_box_cox(centre - reach, f)', predicted);
+    high = max(undo_box_cox(centre + reach, f)', predicted);
+end
+if is_floored, [predicted, low, high] = deal(max(predicted, 0), max(low, 0), max(high, 0)); end
+end
+
+function correction = recovery(errors, f)
+% After a break, the latest error is expected to recur.
+correction = 0;
+if f.inertia == 0, return; end
+newer = errors(1:numel(f.memory));
+older = errors(2:numel(f.memory) + 1);
+correlation = f.memory * (newer .* older) / (f.memory * (newer .^ 2 + older .^ 2) / 2 + f.inertia);
+share = min(max((correlation - f.begins) / (f.is_full - f.begins), 0), 1);
+correction = errors(1) * share .^ (1:numel(f.share)) * f.responses;
 end
 
 function z = box_cox(y, f)

@@ -14,7 +14,8 @@ from scipy.io import savemat
 from psorbf.data.dataset import Label
 from psorbf.data.words import GAPS_IN_CATEGORIES, meaning
 from psorbf.errors import UserError
-from psorbf.forecasting.forecaster import Forecaster
+from psorbf.forecasting import recovery
+from psorbf.forecasting.forecaster import RECENT, STEADY_SHARE, Forecaster
 from psorbf.intervals.width import Intervals
 from psorbf.model import Model
 from psorbf.networks.network import Units
@@ -32,7 +33,7 @@ def write_matlab(model: Model, path: Path) -> str:
         code_stream.write(code)
         with whole_file(path) as stream:
             savemat(stream, _variables(model), oned_as="row")
-    results = "[predicted, ~, low, high]" if model.intervals else "predicted"
+    results = "[predicted, ~, low, high]" if model.interval_level else "predicted"
     results = "[predicted, probabilities]" if model.schema.classes else results
     return (
         f"Wrote {path} and {script}. Keep them together, and in MATLAB or Octave run\n"
@@ -107,11 +108,19 @@ def _forecaster(forecaster: Forecaster) -> dict[str, Any]:
     own = "weights intercept share deviation is_plain is_nonnegative rows_needed future_rows"
     fields = {name: getattr(forecaster, name) for name in own.split()}
     fields |= vars(forecaster.lags) | vars(structural.transform)
+    fields |= vars(forecaster.band) if forecaster.band else {"level": []}
     fields |= {
         "columns": forecaster.lags.columns + 1,
         "is_category": [bool(each.categories) for each in forecaster.columns],
         "filter": structural.weights(forecaster.horizon),
         "period": structural.period,
+        "recent": RECENT,
+        "steady_share": STEADY_SHARE,
+        "memory": recovery.MEMORY,
+        "inertia": recovery.INERTIA * structural.error_variance,
+        "begins": recovery.BEGINS,
+        "is_full": recovery.IS_FULL,
+        "responses": recovery.responses(structural.weights(forecaster.horizon)),
         "effect_columns": effects.columns[None] + 1,
         "effect_knots": effects.knots[None],
         "effect_weights": effects.weights[None],

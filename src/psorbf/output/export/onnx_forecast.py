@@ -3,53 +3,94 @@
 from collections.abc import Callable
 
 import numpy as np
+from onnx import TensorProto
 
-from psorbf.forecasting.forecaster import Forecaster
+from psorbf.arrays import Floats, Ints
+from psorbf.forecasting import recovery
+from psorbf.forecasting.forecaster import RECENT, STEADY_SHARE, Forecaster
 from psorbf.forecasting.transform import BoxCox
 from psorbf.output.export.onnx_graph import Graph, Value
 
 
 def next_steps(
     graph: Graph, forecaster: Forecaster, history: Value, network: Callable[[Value], Value]
-) -> Value:
-    """(1, horizon), from `history` of (rows, columns) and the network of a lag table."""
-    op, lags, structural = graph.op, forecaster.lags, forecaster.structural
+) -> dict[str, Value]:
+    """`Forecaster.predictions` at the end of `history`, given the network of a lag table."""
+    op, lags, transform = graph.op, forecaster.lags, forecaster.structural.transform
     width = len(forecaster.columns)
     latest = op("Sub", op("Shape", history, end=1), 1 + forecaster.future_rows)
-    transformed = _apply(graph, structural.transform, history)
-    cells = op("Reshape", op("Where", np.arange(width) == 0, transformed, history), [-1])
+    values = op("Where", np.arange(width) == 0, _apply(graph, transform, history), history)
+    ahead, errors, has_error = _structural(graph, forecaster, values, latest)
 
-    def at(rows: Value, columns: np.ndarray) -> Value:
-        return op("Gather", cells, op("Add", op("Mul", rows, width), columns))
+    def at(table: Value, offsets: Ints | int, columns: Ints | int = 0) -> Value:
+        places = op("Add", op("Mul", op("Add", latest, offsets), width), columns)
+        return op("Gather", op("Reshape", table, [-1]), places)
 
-    def effect(rows: Value) -> Value:
-        effects = structural.effects
-        basis = op("Max", at(op("Unsqueeze", rows, [1]), effects.columns), effects.knots)
-        return op("MatMul", basis, effects.weights)
-
-    window = op("Add", latest, np.arange(1 - len(structural.taps), 1))
-    window = op("Where", op("Less", window, 0), op("Mod", window, structural.period), window)
-    past, weights = at(window, np.array(0)), structural.weights(forecaster.horizon)
-    if len(structural.effects.knots):
-        ahead = op("MatMul", op("Sub", past, effect(window)), weights)
-        ahead = op("Add", ahead, effect(op("Add", latest, np.arange(forecaster.horizon) + 1)))
-    else:
-        ahead = op("MatMul", past, weights)
-
-    values, bases = (at(op("Add", latest, k), lags.columns) for k in (lags.offsets, lags.bases))
-    x, waves = op("Where", lags.has_base, op("Sub", values, bases), values), lags.periods > 0
+    x, waves = at(values, lags.offsets, lags.columns), lags.periods > 0
+    x = op("Where", lags.has_base, op("Sub", x, at(values, lags.bases, lags.columns)), x)
     angles = op("Add", op("Mul", x, 2 * np.pi / np.where(waves, lags.periods, 1)), lags.phases)
     x = op("Unsqueeze", op("Where", waves, op("Sin", angles), x), [0])
-
-    linear = op("Add", op("Add", ahead, forecaster.intercept), op("MatMul", x, forecaster.weights))
-    outputs = network(x) if forecaster.is_plain else op("Add", network(x), at(latest, np.array(0)))
+    linear = op("Sum", ahead, forecaster.intercept, op("MatMul", x, forecaster.weights))
+    outputs = network(x) if forecaster.is_plain else op("Add", network(x), at(values, 0))
     centre = op("Add", linear, op("Mul", op("Sub", outputs, linear), forecaster.share))
-    sides = (op(side, centre, forecaster.deviation) for side in ("Sub", "Add"))
-    mean = op("Div", op("Add", *(_undo(graph, structural.transform, each) for each in sides)), 2.0)
+
+    def either_side(reach: Value | Floats) -> list[Value]:
+        return [_undo(graph, transform, op(side, centre, reach)) for side in ("Sub", "Add")]
+
+    mean = op("Div", op("Add", *either_side(forecaster.deviation)), 2.0)
+    results = {"predicted": mean}
+    if band := forecaster.band:
+        total, count = (op("MatMul", each, RECENT) for each in (op("Abs", errors), has_error))
+        recent = op("Div", total, op("Mul", count, band.usual_error))
+        recent = op("Where", op("Equal", count, 0.0), 1.0, recent)
+        scale = op("Add", op("Mul", recent, 1 - STEADY_SHARE), STEADY_SHARE)
+        lower, upper = either_side(op("Mul", scale, band.reach))
+        results |= {"lower": op("Min", lower, mean), "upper": op("Max", upper, mean)}
     if not forecaster.is_nonnegative:
-        return mean
-    last_value = op("Gather", op("Reshape", history, [-1]), op("Mul", latest, width))
-    return op("Where", op("Less", last_value, 0.0), mean, op("Max", mean, 0.0))
+        return results
+    floor = op("Where", op("Less", at(history, 0), 0.0), -np.inf, 0.0)
+    return {name: op("Max", each, floor) for name, each in results.items()}
+
+
+def _structural(
+    graph: Graph, forecaster: Forecaster, values: Value, latest: Value
+) -> tuple[Value, Value, Value]:
+    """Its forecast, its one-step errors from the latest back, and which of those there are."""
+    op, model, steps = graph.op, forecaster.structural, np.arange(1, forecaster.horizon + 1)
+    rest, weights = op("Gather", values, 0, axis=1), model.weights(forecaster.horizon)
+    terms = []
+    if len(model.effects.knots):
+        basis = op("Max", op("Gather", values, model.effects.columns, axis=1), model.effects.knots)
+        effect = op("MatMul", basis, model.effects.weights)
+        rest = op("Sub", rest, effect)
+        terms.append(op("Gather", effect, op("Add", latest, steps)))
+
+    def window(ends: Value, length: int) -> Value:
+        rows = op("Add", op("Unsqueeze", ends, [1]), np.arange(1 - length, 1))
+        return op(
+            "Gather", rest, op("Where", op("Less", rows, 0), op("Mod", rows, model.period), rows)
+        )
+
+    terms.append(op("MatMul", window(latest, len(model.taps)), weights))
+    rows = op("Sub", latest, np.arange(len(RECENT)))
+    has_error = op("Cast", op("GreaterOrEqual", rows, model.period), to=TensorProto.DOUBLE)
+    errors = op("MatMul", window(rows, len(model.taps) + 1), np.append(-model.taps, 1))
+    errors = op("Mul", errors, has_error)
+    if model.error_variance:
+        expected = op("Pow", _recurrence(graph, errors, model.error_variance), steps.astype(float))
+        expected = op("Mul", expected, op("Gather", errors, 0))
+        terms.append(op("MatMul", expected, recovery.responses(weights)))
+    return op("Sum", *terms), errors, has_error
+
+
+def _recurrence(graph: Graph, errors: Value, usual_variance: float) -> Value:
+    op, places = graph.op, np.arange(len(recovery.MEMORY))
+    newer, older = op("Gather", errors, places), op("Gather", errors, places + 1)
+    squares = op("Add", op("Mul", newer, newer), op("Mul", older, older))
+    size = op("Add", op("MatMul", squares, recovery.MEMORY / 2), recovery.INERTIA * usual_variance)
+    correlation = op("Div", op("MatMul", op("Mul", newer, older), recovery.MEMORY), size)
+    share = op("Div", op("Sub", correlation, recovery.BEGINS), recovery.IS_FULL - recovery.BEGINS)
+    return op("Clip", share, 0.0, 1.0)
 
 
 def _apply(graph: Graph, transform: BoxCox, values: Value) -> Value:

@@ -66,7 +66,7 @@ def _onnx_model(model: Model) -> ModelProto:
         "categories": {f.name: category_codes(f) for f in model.input_columns if f.categories},
         "targets": schema.targets,
         "classes": schema.classes,
-        "interval": model.intervals and model.intervals.level,
+        "interval": model.interval_level,
     }
     helper.set_model_props(onnx_model, {key: json.dumps(value) for key, value in about.items()})
     return onnx_model
@@ -105,8 +105,10 @@ def _next_steps(graph: Graph, model: Model, forecaster: Forecaster) -> list[Valu
         return _outputs(graph, model.network, _inputs(graph, model, x))
 
     history = recoded(HISTORY, forecaster.columns, to_places=True)
-    graph.op("Reshape", next_steps(graph, forecaster, history, network), [-1], name=PREDICTED)
-    return [helper.make_tensor_value_info(PREDICTED, TensorProto.DOUBLE, [forecaster.horizon])]
+    results = next_steps(graph, forecaster, history, network)
+    names = [graph.op("Reshape", value, [-1], name=name) for name, value in results.items()]
+    shape = [forecaster.horizon]
+    return [helper.make_tensor_value_info(name, TensorProto.DOUBLE, shape) for name in names]
 
 
 def _inputs(graph: Graph, model: Model, features: Value) -> Value:

@@ -20,10 +20,11 @@ about.classes = model.classes;
 if iscell(model.classes), about.classes = as_texts(model.classes); end
 [probabilities, low, high, about.interval] = deal([]);
 if ~isempty(model.intervals), about.interval = model.intervals.level; end
+if isfield(model, 'forecaster'), about.interval = model.forecaster.level; end
 if nargin == 0, predicted = about; return; end
 
 X = as_codes(X, model, about);
-if isfield(model, 'forecaster'), predicted = next_steps(X, model); return; end
+if isfield(model, 'forecaster'), [predicted, low, high] = next_steps(X, model); return; end
 Y = zeros(size(X, 1), numel(model.bias));
 is_bounded = nargout > 2 && ~isempty(model.intervals);
 if is_bounded, [low, high] = deal(Y); end
