@@ -48,6 +48,7 @@ def without_leaks(data: Dataset, settings: DataSettings) -> Dataset:
     return replace(data, split=split, notes=(*data.notes, split.note))
 
 
+@np.errstate(all="ignore")  # what overflows shows no order and no copies
 def choose_split(data: Dataset, settings: DataSettings) -> Split:
     match settings.split_wanted:
         case "random":

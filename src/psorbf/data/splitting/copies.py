@@ -5,11 +5,13 @@ import numpy as np
 from psorbf.arrays import Floats, Ints
 from psorbf.data.dataset import Dataset
 from psorbf.data.splitting.ranks import MOST_COLUMNS, evenly
+from psorbf.workers import blocks
 
 LEAST_SHARE = 0.05  # fewer copies than this cannot move a score by more than its noise
 LEAST_SHARE_OF_A_CLASS = 0.25  # a rare class that was copied to balance the others
 FEWEST_ROWS, FEWEST_SETS = 20, 10
 COMMON_ROWS = 3  # a blank, or an idle state, recurs in use as well
+BLOCK_CELLS = 2**16
 PROBES = 120
 MOST_NEAR_COPIES = 24
 FEWEST_SHARED = 3
@@ -20,13 +22,15 @@ LEAST_SHARE_WITH_NEAR_COPIES = 0.25
 
 def row_keys(*tables: Floats) -> Ints:
     """A number for each row, which is the same for equal rows."""
-    return np.sum([_cell_keys(each, seed).sum(axis=1) for seed, each in enumerate(tables)], axis=0)
+    pieces = blocks(len(tables[0]), BLOCK_CELLS // (tables[0].shape[1] + 1))
+    tables_by_piece = (np.column_stack([each[rows] for each in tables]) for rows in pieces)
+    return np.concatenate([_cell_keys(table).sum(axis=1) for table in tables_by_piece])
 
 
-def _cell_keys(table: Floats, seed: int = 0) -> Ints:
-    bits = np.nan_to_num(table.reshape(len(table), -1) + 0.0, nan=np.inf).view(np.uint64)
+def _cell_keys(table: Floats) -> Ints:
+    bits = np.where(np.isnan(table), np.inf, table + 0.0).view(np.uint64)
     keys = bits ^ (bits >> 32)
-    keys += np.random.default_rng(seed).integers(2**63, size=keys.shape[1], dtype=np.uint64)
+    keys += np.random.default_rng(0).integers(2**63, size=keys.shape[1], dtype=np.uint64)
     keys *= 0x9E3779B97F4A7C15
     keys ^= keys >> 29
     keys *= 0xBF58476D1CE4E5B9
