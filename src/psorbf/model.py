@@ -96,7 +96,7 @@ class Model:
 
         if not (forecaster := self.forecaster):
             raise UserError("This model does not forecast. Train one with `psorbf.forecast`.")
-        series = history_of(table_of_history(history), forecaster.layout, forecaster.needs_time)
+        series = history_of(table_of_history(history), forecaster.layout)
         return pd.DataFrame(dict(self.next_steps(series)))
 
     def next_steps(self, series: Series) -> list[tuple[str, Any]]:

@@ -55,13 +55,15 @@ def test_each_group_is_forecast(psorbf, sales):
     assert table["predicted"][1] == pytest.approx(10 * table["predicted"][0], rel=0.01)
     again = psorbf("predict --json", Path(run.report["groups"]["b"]["run_dir"]), "shops.csv").report
     assert again["next"]["predicted"] == pytest.approx([table["predicted"][1]])
+    assert psorbf("predict", run.folder, "shops.csv", "-o", "both.csv").status == 0
+    pd.testing.assert_frame_equal(pd.read_csv("both.csv"), table)
 
 
 @pytest.mark.usefixtures("sales")
 def test_inspect_scan_and_compare_take_a_horizon(psorbf):
     assert psorbf("inspect sales.csv --horizon 2 --json").report["data"]["test_rows"] == 29
     assert psorbf(f"scan sales.csv --horizon 2 --json --no-plots {QUICK}").report["scan"]["score"]
-    line = f"compare sales.csv --set horizon=2 --vary lags=2,12 --seeds 2 --json --no-plots {QUICK}"
+    line = f"compare sales.csv --horizon 2 --vary lags=2,12 --seeds 2 --json --no-plots {QUICK}"
     runs = pd.read_csv(psorbf(line).folder / "runs.csv")
     rmse = runs.groupby("lags")["rmse"]
     assert rmse.mean()[12] < rmse.mean()[2]

@@ -64,7 +64,7 @@ def predict(
     from psorbf.experiment.metrics import measure_test
     from psorbf.output.files import plain, unused
     from psorbf.output.folder import data_name
-    from psorbf.output.model_file import load, model_path
+    from psorbf.output.model_file import group_models, load, model_path
     from psorbf.output.predictions import outside_notes, with_predictions
     from psorbf.output.tables import check_table_fits
     from psorbf.version import __version__
@@ -78,9 +78,9 @@ def predict(
     check_table_fits(output)
     with progress_bar() as progress, working(settings.jobs) as workers:
         progress("Reading the data")
-        fitted = load(model)
-        if fitted.forecaster:
-            _forecast(fitted, data, settings, output, as_json=as_json)
+        models = [load(each) for each in group_models(model) or [model]]
+        if (fitted := models[0]).forecaster:
+            _forecast(models, data, settings, output, as_json=as_json)
             return
         table, matched = read_for_model(data, settings, fitted.schema)
         print_notes(matched.notes)
@@ -127,22 +127,25 @@ def predict(
 
 
 def _forecast(
-    model: "Model", source: str, settings: "Settings", output: Path, *, as_json: bool
+    models: list["Model"], source: str, settings: "Settings", output: Path, *, as_json: bool
 ) -> None:
     from psorbf.cli.forecast_results import show_next_steps
     from psorbf.cli.terminal import print_json, print_notes, print_out
-    from psorbf.data.load import read_history
+    from psorbf.data.load import read_histories
     from psorbf.output.files import plain
+    from psorbf.output.forecasts import stacked
     from psorbf.version import __version__
 
-    assert model.forecaster
-    history = read_history(source, settings, model.forecaster.layout, model.forecaster.needs_time)
-    columns = model.next_steps(history)
-    notes = (*history.notes, *model.forecaster.history_notes(history))
+    forecasters = [model.forecaster for model in models if model.forecaster]
+    histories = read_histories(source, settings, [each.layout for each in forecasters])
+    futures = [(m, m.next_steps(history)) for m, history in zip(models, histories, strict=True)]
+    columns = stacked(futures) if len(futures) > 1 else futures[0][1]
+    said = (each.notes_on(history) for each, history in zip(forecasters, histories, strict=True))
+    notes = list(dict.fromkeys(note for each in said for note in each))
     print_notes(notes)
     output, steps = _save(output, columns), plain(dict(columns))
     if as_json:
-        about = {"version": __version__, "command": "predict", "task": model.schema.task}
+        about = {"version": __version__, "command": "predict", "task": "regression"}
         about |= {"output": str(output.absolute())}
         print_json(
             about | {"rows": len(steps["step"]), "notes": notes, "metrics": None, "next": steps}

@@ -51,6 +51,7 @@ def compare(
     metric: Metric = None,
     target: o.Target = None,
     test: o.Test = None,
+    horizon: o.Horizon = None,
     network: o.Network = None,
     optimizer: o.Optimizer = None,
     folds: o.Folds = None,

@@ -65,10 +65,17 @@ def read_for_model(source: str, settings: DataSettings, schema: Schema) -> tuple
     return table, match_table(table, schema)
 
 
-def read_history(source: str, settings: DataSettings, layout: Layout, needs_time: bool) -> Series:
-    if settings.missing != "auto":
-        layout = replace(layout, schema=_with_codes(layout.schema, settings.missing))
-    return history_of(read_table(source, settings, layout.schema), layout, needs_time)
+def read_histories(source: str, settings: DataSettings, layouts: list[Layout]) -> list[Series]:
+    """The series of one forecasting model, or of one for each group."""
+    if (codes := settings.missing) != "auto":
+        layouts = [replace(each, schema=_with_codes(each.schema, codes)) for each in layouts]
+    table = read_table(source, settings, layouts[0].schema)
+    if len(layouts) > 1 and table.find(column := layouts[0].group[0]) is None:
+        raise UserError(
+            f"{table.where()} lacks the column '{column}', which tells the series apart. Add it, "
+            "or give the subfolder of one series as the model."
+        )
+    return [history_of(table, layout) for layout in layouts]
 
 
 def _with_codes(schema: Schema, codes: tuple[float, ...]) -> Schema:

@@ -76,7 +76,7 @@ def _unweighted(
 ) -> Forecaster:
     lags, nothing = Lags.of(chosen), np.zeros(horizon)
     return Forecaster(
-        layout=series.layout,
+        layout=replace(series.layout, needs_time=bool(lags.periods.any())),
         fill=_fill(series, end),
         structural=structural,
         lags=lags,

@@ -67,15 +67,11 @@ class Forecaster:
         return max(self.lags.depth, self.structural.period)
 
     @property
-    def needs_time(self) -> bool:
-        return bool(self.lags.periods.any())
-
-    @property
     def columns(self) -> tuple[Feature, ...]:
         """Those of `values` that it reads. The time is in days since 1970."""
         schema = self.layout.schema
         target = Feature(schema.targets[0], schema.target_positions[0])
-        return target, *schema.features, *[Feature("days_since_1970", -1)] * self.needs_time
+        return target, *schema.features, *[Feature("days_since_1970", -1)] * self.layout.needs_time
 
     @property
     def future_rows(self) -> int:
@@ -156,12 +152,13 @@ class Forecaster:
             columns.append((name, self.layout.calendar.written(times[series.length :])))
         return columns + [(name, values[0]) for name, values in predictions.items()]
 
-    def history_notes(self, series: Series) -> list[str]:
+    def notes_on(self, series: Series) -> list[str]:
         if series.length >= len(self.structural.taps):
-            return []
+            return list(series.notes)
         return [
+            *series.notes,
             f"The history has {counted(series.length, 'row')}, and the model reads up to "
-            f"{len(self.structural.taps):,}. More would tell its trend and season better."
+            f"{len(self.structural.taps):,}. More would tell its trend and season better.",
         ]
 
     def _floored(self, origins: Origins, values: Floats) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 from psorbf.experiment.forecast import ForecastResult
 from psorbf.forecasting.forecaster import RECENT
 from psorbf.forecasting.structural import Structural
+from psorbf.model import Model
 
 FORECAST_NAME = "forecast.csv"
 # forecast.png shows so many rows, horizons or seasons of the past, whichever is most.
@@ -47,6 +48,19 @@ def forecast_report(run: ForecastResult) -> dict[str, Any]:
         },
         "next": dict(run.future),
     }
+
+
+def stacked(futures: list[tuple[Model, list[tuple[str, Any]]]]) -> list[tuple[str, Any]]:
+    """The next steps of several groups' models, under a column that tells them apart."""
+    tables = [dict(future) for _, future in futures]
+    groups = [model.forecaster.layout.group for model, _ in futures if model.forecaster]
+    shared = [name for name in tables[0] if all(name in each for each in tables)]
+    labels = np.repeat([label for _, label in groups], len(tables[0]["step"]))
+    name = groups[0][0] + "_input" * (groups[0][0] in shared)
+    return [
+        (name, labels),
+        *((key, np.concatenate([each[key] for each in tables])) for key in shared),
+    ]
 
 
 def _trend(structural: Structural) -> str:

@@ -27,6 +27,7 @@ from psorbf.output.files import write_bytes
 from psorbf.output.formats import current_format, migrated
 
 MODEL_NAME = "model.pkl"
+GROUPS_NAME = "groups.json"  # marks a folder with a subfolder for each series
 
 
 def save_model(model: Model, path: Path) -> None:
@@ -37,8 +38,15 @@ def model_path(path: str | PathLike[str]) -> Path:
     return Path(path) / MODEL_NAME if Path(path).is_dir() else Path(path)
 
 
+def group_models(path: str | PathLike[str]) -> list[Path]:
+    """Empty unless this is the folder of a forecast by `group`."""
+    return sorted(Path(path).glob(f"*/{MODEL_NAME}")) if Path(path, GROUPS_NAME).exists() else []
+
+
 def load(path: str | PathLike[str]) -> Model:
     """Read a `model.pkl`, or the one in a run folder. No code in the file can run."""
+    if several := group_models(path):
+        raise UserError(f"{path} has a model for each series. Give one, such as {several[0]}.")
     file = model_path(path)
     try:
         version, content = unpack(file)

@@ -17,7 +17,6 @@ from psorbf.output.formula import written_out
 from psorbf.version import __version__
 
 REPORT_NAME = "report.json"
-GROUPS_COMMAND = "forecast groups"  # whose report only gathers those of its subfolders
 
 Report = dict[str, Any]
 

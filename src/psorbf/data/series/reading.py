@@ -110,7 +110,7 @@ def series_of(table: Table, settings: DataSettings) -> Series:
     return on_calendar(data, times.values if layout.time and times else None, layout)
 
 
-def history_of(table: Table, layout: Layout, needs_time: bool) -> Series:
+def history_of(table: Table, layout: Layout) -> Series:
     """A model's series, from a table with the columns that it was trained on."""
     if layout.group and (column := table.find(layout.group[0])) is not None:
         labels, index = levels_in(table.columns[column], None)
@@ -120,7 +120,7 @@ def history_of(table: Table, layout: Layout, needs_time: bool) -> Series:
             )
         table = table.take(index == labels.index(layout.group[1]))
     width = len(layout.schema.features)
-    time = layout.time if needs_time or len(table.names) > width + 1 else ()
+    time = layout.time if layout.needs_time or len(table.names) > width + 1 else ()
     schema = replace(layout.schema, features=(*layout.schema.features, *time))
     if len(table.names) == 1:  # whatever it is called, it can only be the series
         table = replace(table, has_header=table.has_header and bool(schema.features))

@@ -20,6 +20,7 @@ class Layout:
     known: tuple[str, ...] = ()
     time: tuple[Feature, ...] = ()
     calendar: Calendar | None = None
+    needs_time: bool = False  # if not, a history may leave out its time
     group: tuple[str, ...] = ()  # the column and the label, if the file held several series
     harmless: tuple[str, ...] = ()  # columns that the user has said tell no series apart
 
