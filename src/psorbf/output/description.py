@@ -91,21 +91,29 @@ def _lag_table(forecast: Report) -> Iterator[str]:
 
 def _network(report: Report) -> Iterator[str]:
     network = report["network"]
-    groups = [
-        phrase(
-            "description_network.group",
-            distance=phrase(f"description_distance.{group['distance']}"),
-            share=group["share"],
-        )
-        for group in network.get("groups", ())
-    ]
-    yield phrase(
-        f"description_network.{network['kind']}",
-        groups=phrase("figure.comma").join(groups),
-        weights=phrase(f"description_network.{report['config']['evolved']['weights']}"),
+    weights = phrase(f"description_network.{report['config']['evolved']['weights']}")
+    yield phrase(f"description_network.{network['kind']}", weights=weights)
+    if "groups" in network:
+        yield from _groups(report)
+
+
+def _groups(report: Report) -> Iterator[str]:
+    network, groups = report["network"], report["network"]["groups"]
+    distances = [phrase(f"description_distance.{group['distance']}") for group in groups]
+    shares = phrase("figure.comma").join(
+        phrase("description_network.group", distance=distance, share=group["share"])
+        for distance, group in zip(distances, groups, strict=True)
     )
+    kind = "blend" if len(groups) > 1 else "lone"
+    yield phrase(f"description_network.{kind}", groups=shares, distance=distances[0])
+    if report["search"]["restarts"]:
+        yield phrase("description_network.nested")
+    if any("linear" in group for group in groups):
+        yield phrase("description_network.linear_term")
+    if share := network.get("linear_share"):
+        yield phrase("description_network.linear_model", share=share)
     rows = report["forecast"]["table_rows"] if report["forecast"] else report["data"]["train_rows"]
-    if any(group["neurons"] < rows for group in network.get("groups", ())):
+    if any(group["neurons"] < rows for group in groups):
         yield phrase("description.nystrom")
 
 
