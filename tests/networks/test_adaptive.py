@@ -1,11 +1,18 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import blobs, make_trainer, quick_run, run, settings_with, wave
+from helpers import blobs, dataset, make_trainer, quick_run, run, settings_with, wave
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 
+from psorbf.data.folds import Folds, Split
 from psorbf.errors import UserError
-from psorbf.networks.adaptive import ensemble, final
-from psorbf.networks.adaptive.trainer import AdaptiveTrainer
+from psorbf.experiment.run import run_experiment
+from psorbf.networks.adaptive import constants
+from psorbf.networks.adaptive.fitting import fit
+from psorbf.networks.adaptive.trainer import AdaptiveTrainer, _step
 
 
 def test_irrelevant_features_are_found_and_ignored():
@@ -20,7 +27,10 @@ def test_heavy_tails_are_bent_straight():
     z = np.random.default_rng(0).normal(size=(300, 4))
     result = run(np.exp(2 * z), z[:, 0] + z[:, 1])
     assert result.metrics["test"]["r2"] > 0.95
-    assert max(result.fitted.details["groups"], key=lambda g: g["share"])["distance"] == "bent"
+    assert max(result.fitted.details["groups"], key=lambda g: g["share"])["distance"] in (
+        "bent",
+        "city-block",
+    )
 
 
 def test_a_smooth_function_is_fitted_closely():
@@ -51,27 +61,121 @@ def test_balanced_weights_find_a_rare_class():
     assert balanced["test"]["balanced_accuracy"] > 0.75 > plain["test"]["balanced_accuracy"]
 
 
-def test_a_learned_distance_never_sees_the_rows_that_it_scores(monkeypatch):
-    seen = []
-    trainer = make_trainer(*blobs(), folds=3)
+@pytest.mark.parametrize("kind", ["random", "group", "time"])
+def test_an_outer_folds_kernels_never_see_the_rows_that_they_score(kind):
+    rows, trainer = np.arange(48), make_trainer(*wave(48))
+    folds = {
+        "random": Folds(rows[None] % 3, are_rows_independent=True),
+        "group": Folds(rows[None] // 16),
+        "time": Folds(rows[None] // 12 - 1, is_past_only=True),
+    }[kind]
+    _, train, _ = list(folds)[1]
 
-    def spy(ruler, sample, rows, basis, rng):
-        seen.append(set(rows))
-        return ruler.start(), basis
+    def learned(changed):
+        targets = trainer.problem.targets + changed[:, None] * np.sin(rows)[:, None]
+        problem = replace(trainer.problem, folds=folds, targets=targets)
+        context = replace(trainer.context, rng=np.random.default_rng(0))
+        kernels = [c.out_of_fold[1] for c in AdaptiveTrainer(problem, context).nested.candidates]
+        return [(kernel.params, kernel.metric.scale.tolist()) for kernel in kernels[:-1]]
 
-    for method in ("learn", "whiten"):
-        monkeypatch.setattr(f"psorbf.networks.adaptive.kernels.{method}", spy)
-    trainer.fit(trainer.position_at(2))
-    folds = trainer.problem.folds.of_row[0]
-    assert seen == 3 * [set(np.flatnonzero(folds != fold)) for fold in range(3)]
+    assert learned(~train) == learned(rows < 0) != learned(train)
+
+
+def in_time(x, y, **settings):
+    data = replace(dataset(x, y), split=Split("time", np.arange(len(x))))
+    return run_experiment(data, None, settings_with(test_size=0, **settings))
+
+
+def test_unrelated_random_walks_show_no_skill():
+    walks = np.random.default_rng(0).normal(size=(5, 80, 4)).cumsum(axis=1)
+    assert np.median([in_time(w[:, 1:], w[:, 0]).metrics["cv"]["r2"] for w in walks]) < 0.3
+
+
+def test_a_trend_goes_on_past_the_last_centre():
+    x, y = wave(100)
+    model = run(x, y + 2 * x[:, 1], test_size=0).model
+    far = model.predict([[0, 20], [0, -200]])
+    np.testing.assert_allclose(far, [2.3 * 20, -2.3 * 200], rtol=0.15)
+
+
+@pytest.mark.parametrize("is_band", [False, True], ids=["threshold", "band"])
+def test_rows_far_past_a_boundary_stay_on_their_side(is_band):
+    x = np.random.default_rng(0).uniform(-1, 1, (150, 2))
+    far = np.array([[a, 0.1] for a in (1.5, 3, 100, 1e6, -1.5, -100)])
+    labels, wanted = ((np.abs(each) if is_band else each)[:, 0] > 0.6 for each in (x, far))
+    assert (run(x, labels, test_size=0).model.predict(far) == wanted).all()
+
+
+def test_a_target_that_is_often_zero_is_never_predicted_below_it():
+    x, y = wave(120)
+    result = run(x, 1000 * np.maximum(y, 0) / 3, test_size=0)
+    predicted = result.model.predict(3 * wave(300, seed=1)[0])
+    assert predicted.min() == 0 < predicted.max()
+
+
+def test_a_target_that_merely_happens_to_be_positive_may_go_below_zero():
+    x = np.linspace(0, 10, 40)[:, None]
+    model = run(x, 2 * x[:, 0], test_size=0).model
+    assert model.predict([[-5]]) == pytest.approx(-10, abs=0.5)
+
+
+def test_a_rare_class_is_ranked_as_well_as_by_logistic_regression():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(4500, 6))
+    risk = x.sum(axis=1) + rng.logistic(size=len(x))
+    labels = risk > np.quantile(risk, 0.98)
+    ours, linear = (
+        roc_auc_score(labels[500:], model.predict_proba(x[500:])[:, 1])
+        for model in (
+            run(x[:500], labels[:500], test_size=0).model,
+            LogisticRegression().fit(x[:500], labels[:500]),
+        )
+    )
+    assert ours > linear - 0.02
+
+
+def test_steps_are_left_to_the_city_block_distance():
+    x = np.random.default_rng(0).random((200, 4))
+    result = run(x, (x[:, :3] > 0.5) @ [3.0, 2, 1])
+    assert result.fitted.details["groups"][0]["distance"] == "city-block"
+    assert result.metrics["test"]["r2"] > 0.93
+
+
+def test_relevance_counts_a_discrete_input_and_not_a_mere_proxy():
+    rng = np.random.default_rng(0)
+    cause, switch, noise = rng.normal(size=200), rng.choice([-1, 1], 200), rng.normal(size=(2, 200))
+    x = np.column_stack([cause, cause + 0.3 * noise[0], switch])
+    relevance = run(x, cause + switch + 0.1 * noise[1]).relevance
+    np.testing.assert_allclose(relevance, [0.5, 0, 0.5], atol=0.1)
+
+
+@pytest.mark.parametrize("optimizer", ["pso", "qpso", "mqpso-lqpso"])
+def test_the_search_tunes_the_network_that_is_delivered(optimizer):
+    x, _ = wave(60)
+    result = run(x, np.abs(x[:, 0]) * x[:, 1], optimizer=optimizer)
+    tuning, leader = result.tuning, result.model.network.groups[0]
+    assert tuning.score < tuning.untuned_score
+    assert len(tuning.restarts[0].history) > 5
+    assert (leader.spreads[0], leader.shape) == (tuning.best["spread"], tuning.best["shape"])
+
+
+def test_the_searchs_score_is_that_of_refitting_the_delivered_kernels():
+    trainer, position = make_trainer(*wave(30), folds=3), np.array([0.3, -0.2, 0.5, 1])
+    held_out = np.empty_like(trainer.problem.targets)
+    for _, train, rows in trainer.problem.folds:
+        kernels = [kernel.moved(_step(position)) for kernel in trainer.kernels]
+        fits = fit(kernels, trainer.scaled.take(np.flatnonzero(train)), None, trainer.context)
+        held_out[rows] = trainer._network(fits, 1.0).outputs(trainer.problem.x[rows])
+    slow = trainer.problem.score(held_out[None, None]).score
+    assert trainer.evaluate(position[None]).score == pytest.approx(slow, rel=1e-3)
 
 
 @pytest.mark.parametrize("exact_rows", [100, 1000], ids=["capped", "exact"])
 def test_large_data_is_scored_on_one_part_with_bounded_centres(monkeypatch, exact_rows):
-    monkeypatch.setattr(ensemble, "ALL_SCORED_ROWS", 100)
-    monkeypatch.setattr(ensemble, "ONE_FOLD_ROWS", 100)
-    monkeypatch.setattr(final, "EXACT_ROWS", exact_rows)
-    monkeypatch.setattr(final, "MOST_CENTERS", 80)
+    for name in ("MANY_ROWS", "ALL_SCORED_ROWS", "ENOUGH_SCORED", "LARGEST_OUTER_FOLD"):
+        monkeypatch.setattr(constants, name, 100)
+    monkeypatch.setattr(constants, "EXACT_ROWS", exact_rows)
+    monkeypatch.setattr(constants, "MOST_CENTERS", 80)
     result = quick_run(*wave(500), wave(200, seed=1))
     sizes = {group["neurons"] for group in result.fitted.details["groups"]}
     assert sizes == {80 if exact_rows < 500 else 500}
@@ -81,8 +185,8 @@ def test_large_data_is_scored_on_one_part_with_bounded_centres(monkeypatch, exac
 
 
 def test_a_low_cap_on_centres_shows_in_the_cross_validation():
-    result = quick_run(*wave(200, 4), adaptive__max_centers=3)
-    assert {group["neurons"] for group in result.fitted.details["groups"]} == {3}
+    result = quick_run(*wave(200, 4), adaptive__max_centers=1)
+    assert {group["neurons"] for group in result.fitted.details["groups"]} == {1}
     assert result.metrics["cv"]["r2"] < 0.9
 
 

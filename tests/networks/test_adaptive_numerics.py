@@ -7,45 +7,74 @@ import pytest
 from helpers import blobs, make_trainer, wave
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
+from scipy.special import log_softmax
 
-from psorbf.data.folds import Folds
-from psorbf.networks.adaptive import gradient as gradients
-from psorbf.networks.adaptive.kernel_params import KernelParams
-from psorbf.networks.adaptive.kernel_ridge import KernelRidge
-from psorbf.networks.adaptive.kernels import Kernel
-from psorbf.networks.adaptive.learned_metric import PRIORS, LearnedMetric
-from psorbf.networks.adaptive.loss import brier_scores
+from psorbf.data.folds import NEVER, Folds
+from psorbf.networks.adaptive import constants as c
+from psorbf.networks.adaptive.blend import Blender
+from psorbf.networks.adaptive.cross_validator import neighbourhoods
+from psorbf.networks.adaptive.distances import LINEAR_MODEL, plain_kernel
+from psorbf.networks.adaptive.gradient import BatchLoss
+from psorbf.networks.adaptive.hinge import relaxed_targets
+from psorbf.networks.adaptive.kernel import KernelParams, typical_size
+from psorbf.networks.adaptive.kernel_ridge import KernelRidge, solve
+from psorbf.networks.adaptive.learned_metric import LearnedMetric
+from psorbf.networks.adaptive.learning import Adam
+from psorbf.networks.adaptive.loss import Calibration
 from psorbf.networks.adaptive.nystrom import NormalEquations
-from psorbf.networks.adaptive.relevance import relevance
-from psorbf.networks.adaptive.whitening import whiten
-from psorbf.networks.classes import probabilities
+from psorbf.networks.adaptive.relevance import changes
+from psorbf.networks.adaptive.whitening import whitened
+from psorbf.networks.classes import per_class
 from psorbf.networks.network import Metric, Network, Units
 from psorbf.workers import Workers
 
+ROWS = np.arange(24)
+FOLDS = {
+    "loo": Folds(ROWS[None], are_rows_independent=True),
+    "uneven": Folds(np.array([np.sqrt(ROWS).astype(int), ROWS % 13])),
+    "last rows": Folds(np.where(ROWS < 15, NEVER, ROWS % 5)[None]),
+    "past": Folds(ROWS[None] // 6 - 1, is_past_only=True),
+    "shuffled past": Folds(ROWS[None] % 4 - 1, is_past_only=True),
+}
 
-def sample_of(classes, rows=30, seed=0):
+
+def problem_of(classes, rows=24, seed=0, folds="loo"):
     x, y = blobs(rows, classes, 3, seed, gap=0.7) if classes else wave(rows, 3, seed)
-    sample = make_trainer(x, y).sample
+    problem = make_trainer(x, y, spread=1).scaled
     weights = np.random.default_rng(seed).uniform(0.5, 2, rows)
-    return replace(sample, weights=weights)
+    return replace(
+        problem, row_weights=weights, folds=FOLDS[folds] if rows == 24 else problem.folds
+    )
 
 
-def responses(a, b, basis):
-    return np.exp(-((cdist(a, b) / basis.spread) ** basis.shape))
+def kernel_of(problem, params, norm=2):
+    return replace(plain_kernel(problem, None), params=params, norm=norm)
 
 
-def system(sample, basis):
-    return responses(sample.x, sample.x, basis) + np.diag(basis.penalty / sample.weights)
+def responses(a, b, params, norm=2):
+    squares = cdist(a, b, "sqeuclidean" if norm == 2 else "cityblock")
+    return np.exp(-((np.sqrt(squares) / params.spread) ** params.shape))
 
 
-def refitted(sample, basis, folds):
-    outputs = np.empty_like(sample.targets)
-    for fold in np.unique(folds):
-        train = sample.take(np.flatnonzero(folds != fold))
-        weights = np.linalg.solve(system(train, basis), train.targets)
-        outputs[folds == fold] = responses(sample.x[folds == fold], train.x, basis) @ weights
-    return outputs
+def gram(problem, params, norm=2, z=None):
+    z = problem.x if z is None else z
+    return responses(z, z, params, norm) + params.slope_variance * problem.x @ problem.x.T
+
+
+def refitted(problem, kernel, penalty):
+    """Each fold solves the bordered system of kernel ridge regression with a free bias."""
+    outputs = np.zeros((problem.folds.repeats, *problem.targets.shape))
+    for repeat, train, rows in problem.folds:
+        bordered = np.pad(
+            kernel + np.diag(penalty / problem.row_weights), (0, 1), constant_values=1
+        )
+        bordered[-1, -1], kept = 0, np.append(train, True)
+        targets = np.pad(problem.targets[train], ((0, 1), (0, 0)))
+        weights = np.linalg.solve(bordered[kept][:, kept], targets)
+        outputs[repeat, rows] = bordered[:-1][rows][:, kept] @ weights
+    return outputs[problem.folds.is_held_out]
 
 
 def slope_of(function, at, step=1e-5):
@@ -60,109 +89,204 @@ def slope_of(function, at, step=1e-5):
 @given(
     seed=st.integers(0, 100),
     classes=st.sampled_from([0, 2, 3]),
-    basis=st.builds(
-        KernelParams, st.floats(0.1, 5), st.floats(0.8, 2), st.sampled_from([1e-6, 1e-3, 0.05, 2])
+    params=st.builds(
+        KernelParams,
+        st.floats(0.1, 5),
+        st.floats(0.8, 2),
+        st.sampled_from([1e-6, 1e-3, 0.05, 2]),
+        st.sampled_from([0, 1, 100]),
     ),
-    folds=st.sampled_from([2, 7, 30]),
+    folds=st.sampled_from(list(FOLDS)),
+    norm=st.sampled_from([1, 2]),
 )
-def test_one_factor_gives_the_outputs_of_refitting_each_fold(seed, classes, basis, folds):
-    sample, fold_of_row = sample_of(classes, seed=seed), np.arange(30) % folds
-    fast = KernelRidge(sample).solve(basis).held_out(Folds(fold_of_row[None]))[0]
-    np.testing.assert_allclose(fast, refitted(sample, basis, fold_of_row), atol=5e-3)
+def test_one_factor_gives_the_outputs_of_refitting_each_fold(seed, classes, params, folds, norm):
+    problem = problem_of(classes, seed=seed, folds=folds)
+    fast = KernelRidge(kernel_of(problem, params, norm), problem).held_out(params)
+    slow = refitted(problem, gram(problem, params, norm), params.penalty)
+    np.testing.assert_allclose(fast[problem.folds.is_held_out], slow, atol=0.01, rtol=0.01)
 
 
-def test_the_last_rows_can_be_scored_alone():
-    sample, basis = sample_of(3, rows=250), KernelParams(1, 1.5, 0.01)
-    folds = np.append(np.full(240, -1), [0, 0, 0, 1, 1, 2, 3, 4, 5, 5])
-    fast = KernelRidge(sample).solve(basis).held_out(Folds(folds[None]))[0, -10:]
-    np.testing.assert_allclose(fast, refitted(sample, basis, folds)[-10:], atol=1e-3)
+def test_the_linear_model_is_ridge_regression_with_more_rows_than_one_strip():
+    problem = problem_of(0, rows=200)
+    fast = KernelRidge(LINEAR_MODEL, problem).held_out(LINEAR_MODEL.params)[0]
+    slow = refitted(problem, problem.x @ problem.x.T, c.LINEAR_MODEL_PENALTY)
+    np.testing.assert_allclose(fast, slow, atol=1e-3)
 
 
 @pytest.mark.parametrize("classes", [0, 2, 3])
-@pytest.mark.parametrize("ridge", [1e-4, 0.1], ids=["double", "single"])
-def test_the_gradient_matches_finite_differences(classes, ridge):
-    sample, basis, rows = sample_of(classes, rows=20), KernelParams(0.9, 1.4, ridge), np.arange(20)
-    inverse_temperature, _ = (
-        brier_scores(refitted(sample, basis, rows), sample) if classes else (0, 0)
+@pytest.mark.parametrize(
+    ("folds", "norm", "ridge"),
+    [("loo", 2, 1e-5), ("loo", 1, 0.1), ("last rows", 2, 0.1), ("shuffled past", 1, 0.1)],
+)
+def test_the_gradient_matches_finite_differences(classes, folds, norm, ridge):
+    problem, batch_loss = problem_of(classes, folds=folds), BatchLoss()
+    params, scored = (
+        KernelParams(0.9, 1.4, ridge, 0 if classes else 2),
+        problem.folds.is_held_out[0],
     )
+    found, truth = batch_loss.gradient(problem, problem.x, params, norm), problem.take(scored)
 
-    def loss(sample, basis):
-        if classes:
-            p = probabilities(refitted(sample, basis, rows) + sample.mean, inverse_temperature)
-            return -sample.weights @ np.log(p[rows, sample.labels] + gradients.LABEL_DOUBT)
-        matrix, targets = system(sample, basis), sample.targets[:, 0]
-        return (
-            20 * np.log(targets @ np.linalg.solve(matrix, targets)) + np.linalg.slogdet(matrix)[1]
-        ) / 2
+    def loss(z, params):
+        kernel = gram(problem, params, norm, z)
+        if folds == "loo" and not classes:  # the likelihood of contrasts, which have no bias
+            contrasts = np.diff(np.eye(24), axis=0)
+            matrix = (
+                contrasts @ (kernel + np.diag(params.penalty / problem.row_weights)) @ contrasts.T
+            )
+            y = contrasts @ problem.targets[:, 0]
+            return (23 * np.log(y @ np.linalg.solve(matrix, y)) + np.linalg.slogdet(matrix)[1]) / 2
+        outputs = refitted(problem, kernel, params.penalty)
+        if not classes:
+            return truth.rows * np.log(np.square(outputs - truth.targets).sum()) / 2
+        p = np.exp(log_softmax(batch_loss.calibration.logits(outputs), axis=0))
+        return -truth.row_weights @ np.log(p[truth.labels, np.arange(truth.rows)] + c.LABEL_DOUBT)
 
-    found = gradients.gradient(sample, basis)
-    by_x = slope_of(lambda x: loss(sample.at(x), basis), sample.x)
-    by_basis = slope_of(lambda step: loss(sample, basis.moved_by_penalty(step)), np.zeros(3))
-    np.testing.assert_allclose(found.x, by_x, rtol=2e-3, atol=2e-3)
-    np.testing.assert_allclose(found.basis, by_basis, rtol=2e-3, atol=2e-3)
+    direction = np.random.default_rng(0).normal(size=(4, *problem.x.shape))
+    by_z = slope_of(lambda t: loss(problem.x + np.tensordot(t, direction, 1), params), np.zeros(4))
+    by_params = slope_of(lambda step: loss(problem.x, params.moved(step)), np.zeros(4))
+    np.testing.assert_allclose(np.tensordot(direction, found.z), by_z, rtol=5e-3, atol=5e-3)
+    np.testing.assert_allclose(found.params, by_params, rtol=5e-3, atol=5e-3)
 
 
-@pytest.mark.parametrize(("bends", "rotates"), [(True, True), (True, False), (False, True)])
-def test_a_ruler_has_the_right_gradient_and_stored_form(bends, rotates):
+@pytest.mark.parametrize(("norm", "name"), [(1, "cityblock"), (2, "sqeuclidean")])
+def test_the_typical_size_is_the_mean_over_all_pairs(norm, name):
+    z = np.random.default_rng(0).lognormal(size=(9, 2))
+    size, by_z = typical_size(z, norm)
+    assert cdist(z / size, z / size, name).mean() == pytest.approx(1)
+    slow = slope_of(lambda z: np.log(typical_size(z, norm)[0]), z)
+    np.testing.assert_allclose(by_z, slow, atol=1e-7)
+
+
+@pytest.mark.parametrize(("ranking", "rotates"), [(0.5, True), (0.8, False), (None, True)])
+def test_a_metric_has_the_right_gradient_and_stored_form(ranking, rotates):
     rng = np.random.default_rng(0)
     x = np.column_stack([rng.lognormal(size=40), rng.integers(3, size=40), np.arange(40) % 2])
-    ruler, pull = LearnedMetric(x, bends, rotates), rng.normal(size=x.shape)
-    parameters = {key: v + 0.3 * rng.normal(size=v.shape) for key, v in ruler.start().items()}
+    family, pull = LearnedMetric(x, ranking, rotates, 2, False), rng.normal(size=x.shape)
+    parameters = {key: v + 0.3 * rng.normal(size=v.shape) for key, v in family.start().items()}
 
     def loss(parameters):
         sizes = parameters | {"width": parameters["width"] - parameters["width"].mean()}
         scales = {"mix": x.shape[1]}
-        prior = sum(scales.get(k, 1) * PRIORS.get(k, 0) * (v**2).sum() for k, v in sizes.items())
-        return (ruler.forward(parameters, x)[0] * pull).sum() + prior / 2
+        prior = sum(scales.get(k, 1) * c.PRIORS.get(k, 0) * (v**2).sum() for k, v in sizes.items())
+        return (family.forward(parameters, x)[0] * pull).sum() + prior / 2
 
-    z, parts = ruler.forward(parameters, x)
-    for key, found in ruler.backward(parameters, parts, pull).items():
+    z, parts = family.forward(parameters, x)
+    for key, found in family.backward(parameters, parts, pull).items():
         slow = slope_of(lambda v, key=key: loss(parameters | {key: v}), np.array(parameters[key]))
         np.testing.assert_allclose(found, slow, atol=1e-5)
-    stored = ruler.metric(parameters).apply(x)
+    stored = family.metric(parameters).apply(x)
     np.testing.assert_allclose(cdist(stored, stored), cdist(z, z), atol=1e-9)
 
 
+def test_adam_steps_by_the_rate_while_the_slope_holds_and_less_once_it_wavers():
+    adam, steady = Adam(), np.array([1e4, -1e6, 0.003])
+    for _ in range(3):
+        np.testing.assert_allclose(
+            adam.moves({"width": steady}, 0.1)["width"], [-0.1, 0.1, -0.001], rtol=0.01
+        )
+    assert np.abs(adam.moves({"width": -steady}, 0.1)["width"]).max() < 0.03
+    turn = Adam().moves({"mix": np.array([[3.0, 0], [0, -4]])}, 1)["mix"]
+    assert turn[0, 0] / turn[1, 1] == pytest.approx(-3 / 4)
+
+
 def test_whitening_makes_each_class_round():
-    rng = np.random.default_rng(0)
     labels = np.arange(3000) % 2
-    x = rng.normal(size=(3000, 2)) @ [[1, 0.8], [0, 0.6]] + 5 * labels[:, None] * [1, -1]
-    sample = make_trainer(x, labels).sample
-    ruler = LearnedMetric(sample.x, bends=False, rotates=True)
-    parameters, _ = whiten(ruler, sample, np.arange(3000), KernelParams(1, 2, 1), rng)
-    smallest, largest = np.linalg.eigvalsh(np.cov(ruler.metric(parameters).apply(sample.x)[::2].T))
+    x = np.random.default_rng(0).normal(size=(3000, 2)) @ [[1, 0.8], [0, 0.6]]
+    problem = make_trainer(x + 5 * labels[:, None] * [1, -1], labels, spread=1).scaled
+    family = LearnedMetric(problem.x, None, True, 2, True)
+    z = family.metric(whitened(family, problem)).apply(problem.x)
+    smallest, largest = np.linalg.eigvalsh(np.cov(z[::2].T))
     assert largest / smallest < 1.3  # it was 9
 
 
-def test_sums_over_blocks_solve_the_whole_ridge_problem():
-    sample, basis = sample_of(3, rows=5000), KernelParams(0.8, 1.5, 0.1)
-    centers = sample.x[:40]
-    units = Kernel.plain(basis, 3).units(centers, np.zeros((40, 3)))
-    equations = NormalEquations(units, centers, basis.penalty, Workers(2))
-    for rows in np.split(np.arange(5000), [4500]):
-        equations.add(sample, rows, lambda done: None)
-    hidden = responses(sample.x, centers, basis)
-    weighted = hidden.T * sample.weights
-    matrix = weighted @ hidden + basis.penalty * responses(centers, centers, basis)
-    slow = np.linalg.solve(matrix, weighted @ sample.targets)
-    np.testing.assert_allclose(hidden @ equations.solve(), hidden @ slow, atol=1e-6)
+def test_relaxed_targets_give_the_least_squared_hinge_loss():
+    problem, params = replace(problem_of(2, rows=60), floor=None), KernelParams(1, 2, 0.1, 0)
+    kernel, y = gram(problem, params), problem.targets[:, 0]
+
+    def loss(unknowns):
+        weights = unknowns[1:]
+        short = np.maximum((2 * y - 1) * (y - kernel @ weights - unknowns[0]), 0)
+        return problem.row_weights @ short**2 + params.penalty * weights @ kernel @ weights
+
+    factor = KernelRidge(kernel_of(problem, params), problem).factor(params)
+    plain, relaxed = (
+        np.concatenate(solve(factor, targets)[::-1], axis=None)
+        for targets in (problem.targets, relaxed_targets(factor, problem, 60))
+    )
+    least = minimize(loss, relaxed, options={"maxiter": 60}).fun
+    assert loss(relaxed) - least < 0.1 * (loss(plain) - least)
+    assert (relaxed_targets(factor, problem, 40)[40:] == problem.targets[40:]).all()
 
 
-def test_outputs_and_relevance_match_their_definitions():
+@pytest.mark.parametrize("classes", [2, 4])
+def test_calibration_finds_the_least_log_loss(classes):
     rng = np.random.default_rng(0)
-    x, centers, weights = (
-        rng.normal(size=(15, 3)) + 1e3,
-        rng.normal(size=(6, 3)),
-        rng.random((6, 2)),
-    )
-    metric = Metric(np.empty((0, 3)), np.empty((0, 3)), np.array([1, 0.1, 2]), rng.random((3, 3)))
-    centers += metric.apply(x).mean(axis=0)
-    network = Network((Units(centers, np.full(6, 2.0), weights, 1.3, metric),), np.ones(2))
-    slow = responses(x * metric.scale @ metric.mix, centers, KernelParams(2, 1.3, 0)) @ weights + 1
-    np.testing.assert_allclose(network.outputs(x), slow, atol=1e-10)
+    labels = np.maximum(np.arange(400) % 20 - 20 + classes, 0)
+    problem = make_trainer(rng.normal(size=(400, 2)), labels, spread=1).problem
+    outputs = 0.1 * problem.targets + rng.normal(0.05, 0.06, problem.targets.shape)
+    softened = per_class(problem.targets).T * (1 - 1 / 400) + 1 / 400 / classes
 
-    steps = 1e-5 * np.diag(x.std(axis=0))
-    squares = np.array(
-        [((network.outputs(x + h) - network.outputs(x - h)) ** 2).sum() for h in steps]
+    def loss(values):
+        logs = log_softmax(Calibration(values[0], values[1:]).logits(outputs), axis=0)
+        return c.SHIFT_PRIOR * np.square(values[1:] / values[0]).sum() / 2 - (softened * logs).sum()
+
+    found = Calibration.fit(outputs, problem)
+    values = np.append(found.slope, found.intercepts)
+    assert loss(values) < minimize(loss, values).fun + 0.05
+    shifted = Calibration(found.slope, 0 * found.intercepts).logits(outputs + found.shift)
+    np.testing.assert_allclose(np.diff(shifted, axis=0), np.diff(found.logits(outputs), axis=0))
+
+
+@pytest.mark.parametrize(
+    ("noises", "most", "wanted"),
+    [
+        ([1, 1, 9, 9], 3, [0.5, 0.5, 0, 0]),  # independent errors: by their inverse variances
+        ([1, 2**0.5, 9, 9], 3, [2 / 3, 1 / 3, 0, 0]),
+        ([1, 1.2, 1.2, 9], 1, [1, 0, 0, 0]),
+        ([3, 9, 9, 0.1], 3, [1 / 6, 0, 0, 5 / 6]),  # the linear model never stands alone
+    ],
+)
+def test_the_blend_favours_the_kernels_that_err_least(noises, most, wanted):
+    problem = problem_of(0, rows=2000)
+    errors = np.random.default_rng(0).normal(size=(4, 2000, 1)) * np.reshape(noises, (4, 1, 1))
+    blender, rows = Blender(problem.targets + errors, problem, most), np.ones(2000, bool)
+    np.testing.assert_allclose(blender.shares(rows, 2000), wanted, atol=0.05)
+    assert np.count_nonzero(blender.shares(~rows, 0)) == most + 1  # no evidence drops none
+
+
+def test_neighbourhoods_are_even_and_keep_clusters_together():
+    x, labels = blobs(90, gap=30)
+    x[:, 0] += 200 * labels
+    parts = neighbourhoods(x, np.arange(90), 3)
+    assert sorted(labels[rows].tolist() for rows in parts) == [[label] * 30 for label in range(3)]
+
+
+def test_sums_over_blocks_solve_the_whole_ridge_problem():
+    problem, params = problem_of(3, rows=5000), KernelParams(0.8, 1.5, 0.1, 2)
+    equations = NormalEquations(kernel_of(problem, params), problem, np.arange(40), Workers(2))
+    for rows in np.split(np.arange(5000), [4500]):
+        equations.add(rows, lambda done: None)
+    columns = np.column_stack([responses(problem.x, problem.x[:40], params), problem.x, [1] * 5000])
+    prior = np.diag([0] * 40 + [1 / params.slope_variance] * 3 + [0])
+    prior[:40, :40] = columns[:40, :40]
+    weighted = columns.T * problem.row_weights
+    slow = np.linalg.solve(weighted @ columns + params.penalty * prior, weighted @ problem.targets)
+    np.testing.assert_allclose(equations.solve().outputs(problem.x), columns @ slow, atol=1e-6)
+
+
+@pytest.mark.parametrize("norm", [1, 2])
+def test_outputs_and_relevance_match_their_definitions(norm):
+    rng = np.random.default_rng(0)
+    x, others = rng.normal(size=(2, 15, 3)) + 1e3
+    mix = rng.random((3, 3)) if norm == 2 else None
+    metric = Metric(np.full((1, 3), 1e3), rng.random((1, 3)), np.array([1, 0.1, 2]), mix)
+    centers, weights, linear = metric.apply(others[:6]), rng.random((6, 2)), rng.random((3, 2))
+    network = Network(
+        (Units(centers, np.full(6, 2.0), weights, 0.9, metric, norm),), np.ones(2), linear
     )
-    np.testing.assert_allclose(relevance(network, x), squares / squares.sum(), rtol=1e-4)
+    distances = cdist(metric.apply(x), centers, "minkowski", p=norm)
+    slow = np.exp(-((distances / 2) ** 0.9)) @ weights + x @ linear + 1
+    np.testing.assert_allclose(network.outputs(x), slow, atol=1e-9)
+
+    swapped = [network.outputs(np.where(one, others, x)) - slow for one in np.eye(3)]
+    np.testing.assert_allclose(changes(network, x, others), swapped, atol=1e-6)

@@ -31,6 +31,7 @@ def show_run(report: Report, folder: Path) -> None:
             f"Search: {search['optimizer']}, {search['swarm_size']} particles, "
             f"{search['evaluations']:,} evaluations, best {search['objective']} "
             f"{format_number(search['score'])} at {_listed(best, *best)}"
+            f" (untuned: {format_number(search['untuned_score'])})"
         )
     if stability := search["stability"]:
         scores = [each["score"] for each in search["restarts"] if each["score"] is not None]
@@ -46,6 +47,8 @@ def show_run(report: Report, folder: Path) -> None:
     for group in network.get("groups", ()):
         basis = _listed(group, "spread", "shape", "ridge")
         print_out(f"  {group['share']:4.0%} by {group['distance']} distance: {basis}")
+    if share := network.get("linear_share"):
+        print_out(f"  Together they are {1 - share:.0%} of the blend, and a linear model the rest.")
     if network["refitted"]:
         print_out(
             f"model.pkl was then fitted again on all {report['data']['rows']:,} rows, so that it "

@@ -113,7 +113,7 @@ class Plots(Section):
 
 
 class Scan(Section):
-    points: Annotated[Natural, Field(le=10_000), AfterValidator(_a_curve_or_none)] = 30
+    points: Annotated[Natural, Field(le=10_000), AfterValidator(_a_curve_or_none)] | Auto = "auto"
 
 
 class Pso(Section):

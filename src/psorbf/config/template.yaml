@@ -57,7 +57,7 @@ plots:
   dpi: 150
   also: []          # any of pdf, svg, tiff and eps, beside the PNGs
 
-scan: {points: 30}  # 0 skips the scan
+scan: {points: auto}  # 0 skips the scan
 pso: {inertia: [0.9, 0.4], c1: 1.5, c2: 1.5, max_velocity: 0.2}
 qpso: {alpha: [1.0, 0.5]}
 lqpso: {swarm_size: 5, iterations: 6, alpha: 0.5, radius: 0.1}

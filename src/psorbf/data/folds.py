@@ -29,6 +29,7 @@ class Folds:
     of_row: Ints  # (repeats, rows): the 0-based fold that holds each row out, or NEVER
     is_past_only: bool = False  # a fold trains on the rows of lower folds, and those of NEVER
     given_training: Bools | None = None  # (repeats, folds, rows): any other training rows
+    are_rows_independent: bool = False  # so that any row may learn from any other
 
     @property
     def repeats(self) -> int:
@@ -142,7 +143,8 @@ class Split:
             return self.given_folds
         count, (units, unit_strata) = min(count, self.most_folds(strata)), self._units(strata)
         if self.kind != "time":
-            return draw_folds(unit_strata, count, repeats, rng).take(units)
+            folds = draw_folds(unit_strata, count, repeats, rng).take(units)
+            return replace(folds, are_rows_independent=self.kind == "random")
         later = self._later(units)
         of_row = np.where(later == NEVER, NEVER, later * count // (later.max() + 1))
         return Folds(of_row[None], is_past_only=True)

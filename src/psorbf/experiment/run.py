@@ -175,7 +175,7 @@ def _surveyed(
                 kind.check(len(data.x), len(prepared.encoder.source), settings)
             context = Context(settings, generator(settings.seed, Use.NETWORK), workers, progress)
             trainer = kind(prepared.problem, context)
-            wanted = settings.spread is None and settings.scan.points > 0
+            wanted = settings.spread is None and settings.scan.points != 0
             scan = scan_spread(trainer) if wanted else None
         yield replace(survey, scan=scan, seconds=seconds), trainer
 

@@ -13,7 +13,7 @@ from psorbf.workers import blocks
 SHOULDER = 0.1
 MARGIN = 0.3
 FLAT = 0.01
-LEVEL = 0.02
+LEVEL, END = 0.02, 0.13
 POINTS_AT_ONCE = 10
 
 
@@ -29,7 +29,8 @@ class Scan:
 def scan_spread(trainer: Trainer) -> Scan:
     settings = trainer.context.settings
     low, high = trainer.scan_range() if settings.bounds == "auto" else settings.bounds
-    spreads = np.geomspace(low, high, settings.scan.points)
+    points = trainer.scan_points if settings.scan.points == "auto" else settings.scan.points
+    spreads = np.geomspace(low, high, points)
     errors, scores = np.empty((2, len(spreads)))
     for block in blocks(len(spreads), POINTS_AT_ONCE):
         trainer.context.progress("Scanning the spread", block.start, len(spreads))
@@ -78,7 +79,8 @@ def _remarks(spreads: Floats, loss: Floats, best: int) -> tuple[str, ...]:
     if np.ptp(loss) < FLAT:
         return ("The scan is flat: the spread hardly matters on these data.",)
     # A curve that has levelled off toward its end has nothing to offer beyond it.
-    nearby = loss[-4:] if best else loss[:4]
+    count = max(round(END * len(loss)), 2)
+    nearby = loss[-count:] if best else loss[:count]
     if best in (0, len(spreads) - 1) and np.ptp(nearby) > LEVEL * loss[best]:
         end = "upper" if best else "lower"
         return (

@@ -40,6 +40,7 @@ class Tuning:
     best: dict[str, Any]
     objective: Criterion  # what `score` and the histories measure
     score: float
+    untuned_score: float  # at the network's starting settings
     plan: Plan | None = None
     restarts: list[Restart] = field(default_factory=list)
     stability: dict[str, Any] | None = None
@@ -84,7 +85,8 @@ def untuned(trainer: Trainer, spread: float) -> Tuning:
     if not np.isfinite(error):
         raise no_candidate_fits()
     best = trainer.describe(position) | {"spread": spread}
-    return Tuning(position, best, _objective_name(trainer), ledger.score(error))
+    score = ledger.score(error)
+    return Tuning(position, best, _objective_name(trainer), score, untuned_score=score)
 
 
 def tune(trainer: Trainer, prepared: Prepared, scan: Scan | None) -> Tuning:
@@ -127,6 +129,7 @@ def tune(trainer: Trainer, prepared: Prepared, scan: Scan | None) -> Tuning:
         best=trainer.describe(position),
         objective=_objective_name(trainer),
         score=ledger.score(error),
+        untuned_score=ledger.score(ledger.error_at(trainer.position_at(trainer.untuned_spread()))),
         plan=plan,
         restarts=restarts,
         stability=stability([restart.best["spread"] for restart in restarts]),

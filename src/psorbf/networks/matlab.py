@@ -68,6 +68,9 @@ class MatlabTrainer(Trainer):
     def choose_centers(self, spread: float) -> Ints:
         """The rows that are the centres of the final network."""
 
+    def untuned_spread(self) -> float:
+        return 1.0  # MATLAB's default
+
     def evaluate(self, positions: Floats) -> Scores:
         # Particles on a wall or at rest come back to the same spread.
         spreads = np.exp(positions[:, 0]).tolist()

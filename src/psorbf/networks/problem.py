@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from psorbf.arrays import Floats, Ints
-from psorbf.data.folds import Folds
+from psorbf.data.folds import Folds, stratified_order
 from psorbf.networks.classes import decode
 
 # Smaller than any step in accuracy, so that the smooth error only ever breaks ties.
@@ -78,6 +78,13 @@ class Problem:
             row_weights=self.row_weights[rows],
             folds=self.folds.take(rows),
         )
+
+    def draw(self, rows: Ints, count: int, rng: np.random.Generator) -> Ints:
+        """At most `count` of `rows`, with the classes in proportion and none left out."""
+        return rows if len(rows) <= count else stratified_order(rows, self.labels, rng)[:count]
+
+    def floored(self, outputs: Floats) -> Floats:
+        return outputs if self.floor is None else np.maximum(outputs, self.floor)
 
     def sampled(self, rows: Ints) -> Self:
         """These rows, weighted so that each class counts for as much as before."""

@@ -42,6 +42,7 @@ class Trainer(ABC):
 
     # What `auto` means for this network.
     scaling: ClassVar[Scaling] = "minmax"
+    scan_points = 30
     swarm_size = 20
     iterations = 30
     patience: int | None = 5
@@ -68,6 +69,10 @@ class Trainer(ABC):
     @abstractmethod
     def scan_range(self) -> tuple[float, float]:
         """Spreads wide enough apart that the best lies between them."""
+
+    def untuned_spread(self) -> float:
+        """Where the network stands before any scan or search."""
+        return float(np.sqrt(np.prod(self.scan_range())))
 
     def position_at(self, spread: float) -> Floats:
         """The plain, untuned network of this spread."""

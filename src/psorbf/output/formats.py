@@ -21,6 +21,9 @@ def _model_1(model: Content) -> Content:
     model["encoder"] |= {"log_floor": 0 * model["encoder"]["fill"], "components": None}
     model["intervals"] = model["forecaster"] = None
     model["schema"]["form"], model["ranges"] = {}, None
+    model["network"] |= {"linear": None, "limits": None, "floor": None}
+    for group in model["network"]["groups"]:
+        group["norm"] = 2
     return model
 
 
@@ -44,7 +47,7 @@ def _report_1(report: Content) -> Content:
     report["data"] |= {"cv_split": "random", "repeated_rows": None, "components": None}
     report["forecast"] = None
     if report["network"]:
-        report["network"]["refitted"] = None
+        report["network"]["refitted"] = report["search"]["untuned_score"] = None
     return report
 
 

@@ -64,7 +64,8 @@ def rows_of(run: Result) -> dict[str, Rows]:
     held_out = folds.is_held_out[0]
     train.folds[held_out] = folds.of_row[0, held_out] + 1
     if run.fitted.is_unbiased:
-        train.held_out[held_out] = run.prepared.target_scaler.undo(run.fitted.held_out[0])[held_out]
+        outputs = run.prepared.target_scaler.undo(run.fitted.held_out[0, held_out])
+        train.held_out[held_out] = run.model.network.floored(outputs)
     if run.test is None or run.test_outputs is None:
         return {"train": train}
     return {"train": train, "test": Rows.of(run.test, run.test_outputs)}

@@ -91,6 +91,7 @@ def _search(run: Result) -> Report:
         "best": tuning.best,
         "objective": tuning.objective,
         "score": tuning.score,
+        "untuned_score": tuning.untuned_score,
         "evaluations": tuning.evaluations,
         "history": first.history,
         "history_evaluations": first.history_evaluations,

@@ -1,1 +1,1 @@
-"""The default network: a blend of groups of units, each with its own idea of distance."""
+"""The default network: a blend of kernel ridge regressions, each with its own distance."""

@@ -1,58 +1,53 @@
-"""Scoring a basis by exact cross-validation, and improving it locally."""
+"""The blended network's held-out outputs for any step of its kernels: what the search scores."""
 
 import numpy as np
 
-from psorbf.arrays import Floats
-from psorbf.data.folds import Folds
-from psorbf.networks.adaptive.kernel_params import KernelParams
+from psorbf.arrays import Floats, Ints
+from psorbf.networks.adaptive import constants as c
+from psorbf.networks.adaptive.kernel import Kernel
 from psorbf.networks.adaptive.kernel_ridge import KernelRidge
-from psorbf.networks.adaptive.loss import row_losses
-from psorbf.networks.adaptive.sample import Sample
-
-# First steps in log spread, shape and log ridge. The ridge matters most, so it goes first.
-STEPS = np.array([[0, 0, -1.2], [-0.5, 0, 0], [0, 0.3, 0]])
-MOST_ROUNDS = 4
-# A step must gain this share of the error, and a round that much to earn another.
-STEP_GAIN, ROUND_GAIN = 0.01, 0.05
+from psorbf.networks.adaptive.learning import independent_rows
+from psorbf.networks.problem import Problem
 
 
 class CrossValidator:
-    def __init__(self, sample: Sample, folds: Folds, spreads: tuple[float, float]) -> None:
-        self.sample, self.folds, self.spreads = sample, folds, spreads
-        self.ridge = KernelRidge(sample)
+    """`rows` are those of the whole problem that it scores, and `problem` has these alone."""
 
-    def at(self, x: Floats) -> "CrossValidator":
-        return CrossValidator(self.sample.at(x), self.folds, self.spreads)
+    def __init__(
+        self, kernels: list[Kernel], shares: Floats, whole: Problem, rng: np.random.Generator
+    ) -> None:
+        is_local = len(independent_rows(whole.folds, rng)) >= c.FINE_FOLDS * whole.rows
+        most = c.SEARCH_ROWS if is_local else c.DEPENDENT_SEARCH_ROWS
+        self.rows = whole.folds.ordered(whole.draw(np.arange(whole.rows), most, rng))
+        self.problem = problem = whole.take(self.rows)
+        count = -(-problem.rows // c.NEIGHBOURHOOD_ROWS) if is_local else 1
 
-    def held_out(self, basis: KernelParams) -> Floats:
-        return self.ridge.solve(basis).held_out(self.folds)
+        self._fixed = np.zeros((problem.folds.repeats, *problem.targets.shape))
+        self._parts = []
+        for kernel, share in zip(kernels, shares, strict=True):
+            if kernel.metric is None:  # the linear model has nothing to tune
+                self._fixed += share * KernelRidge(kernel, problem).held_out(kernel.params)
+                continue
+            z = kernel.metric.apply(problem.x)
+            for rows in neighbourhoods(z, np.arange(problem.rows), count):
+                self._parts.append((kernel, share, rows, KernelRidge(kernel, problem.take(rows))))
 
-    def loss(self, held_out: Floats) -> float:
-        losses = [
-            row_losses(outputs[rows], self.sample.take(rows))
-            for outputs, rows in zip(
-                held_out, map(np.flatnonzero, self.folds.is_held_out), strict=True
-            )
-        ]
-        return float(np.concatenate(losses).mean())
+    def held_out(self, step: Floats) -> Floats:
+        """(repeats, rows, outputs). Each row is predicted from its own neighbourhood."""
+        outputs = self._fixed.copy()
+        for kernel, share, rows, solver in self._parts:
+            outputs[:, rows] += share * solver.held_out(kernel.params.moved(step))
+        return outputs
 
-    def improve(self, basis: KernelParams) -> KernelParams:
-        """Walk along each setting in turn, in growing steps, for as long as that pays."""
-        basis = basis.within(self.spreads)
-        least = self.loss(self.held_out(basis))
-        for _ in range(MOST_ROUNDS):
-            before = least
-            for step in STEPS:
-                moved, least = self._walk(basis, least, step)
-                basis, least = (moved, least) if moved != basis else self._walk(basis, least, -step)
-            if least >= (1 - ROUND_GAIN) * before:
-                break
-        return basis
 
-    def _walk(self, basis: KernelParams, least: float, step: Floats) -> tuple[KernelParams, float]:
-        while (trial := basis.moved(step).within(self.spreads)) != basis:
-            loss = self.loss(self.held_out(trial))
-            if not loss < (1 - STEP_GAIN) * least:
-                break
-            basis, least, step = trial, loss, 1.5 * step
-        return basis, least
+def neighbourhoods(z: Floats, rows: Ints, count: int) -> list[Ints]:
+    """Cut `rows` into equal parts, again and again across the direction in which they vary most."""
+    if count == 1:
+        return [rows]
+    centred = z[rows] - z[rows].mean(axis=0)
+    along = centred[:, centred.var(axis=0).argmax()]
+    for _ in range(c.POWER_STEPS):
+        along = centred @ (along @ centred)
+        along /= np.abs(along).max() or 1
+    first, last = np.split(rows[np.argsort(along)], [len(rows) * (count // 2) // count])
+    return neighbourhoods(z, first, count // 2) + neighbourhoods(z, last, count - count // 2)

@@ -1,107 +1,141 @@
-"""Kernel ridge regression: every row is a centre, and one factor gives every fold."""
+"""Kernel ridge regression: every row is a centre, and one Cholesky factor gives every fold.
+
+Throughout, A = UᵀU is the kernel plus the penalty over each row's weight. The bias bears no
+penalty, so the weights are w = P y, where P = A⁻¹ - v vᵀ and v = A⁻¹1 / √(1ᵀA⁻¹1).
+"""
 
 import numpy as np
-from scipy.linalg import get_blas_funcs, get_lapack_funcs, solve_triangular
+from scipy.linalg import get_blas_funcs, get_lapack_funcs
 
-from psorbf.arrays import Floats
-from psorbf.data.folds import NEVER, Folds
-from psorbf.networks.adaptive.kernel_params import KernelParams
-from psorbf.networks.adaptive.sample import Sample
-from psorbf.networks.network import lift_centers, lift_rows
+from psorbf.arrays import Floats, Ints
+from psorbf.data.folds import Folds
+from psorbf.networks.adaptive import constants as c
+from psorbf.networks.adaptive.kernel import Kernel, KernelParams, summed_gaps
+from psorbf.networks.problem import Problem
 from psorbf.workers import blocks
-
-STRIP_ROWS = 96
-SMALLEST_HALVED = 80
-# exp(-exp(this)) is 1e-13: zero in effect, and far from the slow subnormals of float32.
-LOG_FARTHEST = 3.4
-# Single precision is twice as fast. It serves while no squared pivot is below this,
-# times the root of the number of rows.
-SINGLE_PIVOT = 3e-5
-NOT_WORTH_TRYING_SINGLE = 1e-6
 
 
 class KernelRidge:
-    """The responses of a sample's rows to each other, for any basis."""
+    """The distances between a problem's rows, ready to be solved with any parameters."""
 
-    def __init__(self, sample: Sample) -> None:
-        self.sample = sample
-        x = sample.x - sample.x.mean(axis=0)
+    def __init__(self, kernel: Kernel, problem: Problem) -> None:
+        self.problem = problem
         # Only the lower triangle is needed; it is kept in strips that fit in the cache.
-        self._strips = [
-            (rows, log_squared_distances(x[rows], x[: rows.stop]))
-            for rows in blocks(len(x), STRIP_ROWS)
-        ]
+        self._strips: list[tuple[slice, Floats]] = []
+        if kernel.metric:
+            z = kernel.metric.apply(problem.x)
+            z -= z.mean(axis=0)
+            for rows in blocks(len(z), c.STRIP_ROWS):
+                squares = summed_gaps(z[rows], z[: rows.stop], kernel.norm)
+                squares[:, rows][np.diag_indices(len(squares))] = 0
+                self._strips.append((rows, np.log(squares.clip(1e-30, np.inf, out=squares))))
 
-    def solve(self, basis: KernelParams) -> "Solution":
-        rows = len(self.sample.x)
-        if basis.penalty > NOT_WORTH_TRYING_SINGLE:
-            factor = cholesky(self._matrix(basis, basis.penalty, np.float32))
-            if factor is not None and np.diag(factor).min() ** 2 > SINGLE_PIVOT * np.sqrt(rows):
-                return Solution(factor, self.sample.targets)
+    def factor(self, params: KernelParams) -> Floats:
+        rows = self.problem.rows
+        if params.penalty > c.SINGLE_PENALTY or params.shape < c.ROUGH_SHAPE:
+            factor = cholesky(self._matrix(params, params.penalty, np.float32))
+            least = c.SINGLE_PIVOT * np.sqrt(rows) * (1 + params.slope_variance)
+            if factor is not None and np.diag(factor).min() ** 2 > least:
+                return factor
         # A penalty below the rounding error is raised until the factor exists.
-        penalty = max(basis.penalty, rows * np.finfo(float).eps)
-        while (factor := cholesky(self._matrix(basis, penalty, np.float64))) is None:
+        penalty = max(params.penalty, rows * np.finfo(float).eps)
+        while (factor := cholesky(self._matrix(params, penalty, np.float64))) is None:
             penalty *= 100
-        return Solution(factor, self.sample.targets)
+        return factor
 
-    def _matrix(self, basis: KernelParams, penalty: float, dtype: type[np.floating]) -> Floats:
-        matrix = np.zeros((len(self.sample.x),) * 2, dtype)
-        for rows, logs in self._strips:
-            exponents = log_exponents(logs.astype(dtype), basis)
+    def held_out(self, params: KernelParams) -> Floats:
+        return held_out(self.factor(params), self.problem.targets, self.problem.folds)
+
+    def _matrix(self, params: KernelParams, penalty: float, dtype: type[np.floating]) -> Floats:
+        matrix = np.zeros((self.problem.rows,) * 2, dtype)
+        for rows, log_squares in self._strips:
+            exponents = params.log_exponents(log_squares.astype(dtype))
             np.negative(np.exp(exponents, out=exponents), out=exponents)
             np.exp(exponents, out=matrix[rows, : rows.stop])
-        np.fill_diagonal(matrix, 1 + penalty / self.sample.weights)
+        matrix.flat[:: len(matrix) + 1] += penalty / self.problem.row_weights
+        if params.linear:
+            x, syrk = self.problem.x.astype(dtype), get_blas_funcs("syrk", (matrix,))
+            syrk(params.slope_variance, x.T, 1, matrix.T, trans=1, overwrite_c=True)
         return matrix
 
 
-class Solution:
-    def __init__(self, factor: Floats, targets: Floats) -> None:
-        self.factor, self.targets = factor, targets
-        potrs = get_lapack_funcs("potrs", (factor,))
-        self.weights = potrs(factor, targets.astype(factor.dtype))[0].astype(float)
-
-    def held_out(self, folds: Folds) -> Floats:
-        """(repeats, rows, outputs): what refitting each fold would give, for the rows held out."""
-        if folds.is_past_only and (np.diff(folds.of_row) >= 0).all():
-            return self._from_the_past(folds)
-        # Eq. 8. The last block of the inverse needs only the last block of the factor, so
-        # scoring the last few rows costs little more than the fit.
-        first = folds.is_held_out.any(axis=0).argmax() if folds.trains_on_the_rest else 0
-        root, weights = triangular_inverse(self.factor[first:, first:]), self.weights[first:]
-        outputs = np.repeat(self.targets[None], folds.repeats, axis=0)
-        outputs[:, first:] -= weights / np.einsum("ij,ij->i", root, root)[:, None]
-        if folds.trains_on_the_rest:  # then the folds of one row are done
-            folds = Folds(np.where(folds.sizes > 1, folds.of_row, NEVER))
-        for repeat, train, held_out in folds:
-            left_out = ~train[first:]
-            part = root[left_out].astype(float)
-            residuals = np.linalg.solve(part @ part.T, weights[left_out])
-            outputs[repeat, held_out] = self.targets[held_out] - residuals[held_out[~train]]
-        return outputs
-
-    def _from_the_past(self, folds: Folds) -> Floats:
-        """With rows in time order, the factor's leading block is that of the earlier rows.
-
-        If A = UᵀU and z = U⁻ᵀy, the first t rows predict a later row j as U[:t, j] · z[:t].
-        """
-        z = solve_triangular(self.factor, self.targets, trans="T", check_finite=False)
-        outputs = np.zeros((folds.repeats, *self.targets.shape))
-        for repeat, train, held_out in folds:
-            past = train.sum()
-            outputs[repeat, held_out] = self.factor[:past, held_out].T @ z[:past]
-        return outputs
+def solve(factor: Floats, targets: Floats) -> tuple[Floats, Floats]:
+    """The weights and the bias."""
+    sides, mean = _ones_and_targets(targets, factor)
+    solved = get_lapack_funcs("potrs", (factor,))(factor, sides)[0].astype(float)
+    bias = solved[:, 1:].sum(axis=0) / solved[:, 0].sum()
+    return solved[:, 1:] - solved[:, :1] * bias, mean + bias
 
 
-def log_squared_distances(a: Floats, b: Floats) -> Floats:
-    squares = lift_rows(a) @ lift_centers(b).T
-    return np.log(np.maximum(squares, 1e-30, out=squares), out=squares)
+def held_out(factor: Floats, targets: Floats, folds: Folds) -> Floats:
+    """(repeats, rows, outputs): what refitting each fold would give, for the rows held out.
+
+    The factor is overwritten. A row whose fold has nothing to train on gets the mean.
+    """
+    sides, mean = _ones_and_targets(targets, factor)
+    whitened = get_lapack_funcs("trtrs", (factor,))(factor, sides, trans=1)[0].astype(float)
+    if folds.is_past_only and (np.diff(folds.of_row) >= 0).all():
+        return mean + _from_the_past(factor, whitened, folds)
+    return mean + _from_the_inverse(factor, whitened, targets - mean, folds)
 
 
-def log_exponents(logs: Floats, basis: KernelParams) -> Floats:
-    """Turn log squared distances into the log of (distance / spread) ** shape, in place."""
-    logs *= basis.shape / 2
-    logs -= basis.shape * float(np.log(basis.spread))
-    return np.minimum(logs, LOG_FARTHEST, out=logs)
+def _from_the_past(factor: Floats, whitened: Floats, folds: Folds) -> Floats:
+    """With rows in time order, the factor's leading block is that of the earlier rows.
+
+    The first t of them predict a later row j as bias + U[:t, j] · U⁻ᵀ(y - bias)[:t].
+    """
+    outputs = np.zeros((folds.repeats, *whitened[:, 1:].shape))
+    for repeat, train, rows in folds:
+        if past := train.sum():
+            bias, left = _without_bias(whitened[:past])
+            outputs[repeat, rows] = bias + factor[:past, rows].T @ left.astype(factor.dtype)
+    return outputs
+
+
+def _from_the_inverse(factor: Floats, whitened: Floats, targets: Floats, folds: Folds) -> Floats:
+    outputs = np.zeros((folds.repeats, *targets.shape))
+    # The last rows of U⁻¹ need only the last block of U, so scoring those alone is cheap.
+    first = folds.is_held_out.any(axis=0).argmax() if folds.trains_on_the_rest else 0
+    root, ones = triangular_inverse(factor[first:, first:]), whitened[:, :1]
+    sides = np.hstack([ones / np.linalg.norm(ones), _without_bias(whitened)[1]])
+    v, weights = np.hsplit((root @ sides[first:].astype(root.dtype)).astype(float), [1])
+
+    def refitted(left_out: Ints) -> Floats:
+        """Eq. 8 for several folds of one size: from (folds, size) to (folds, size, outputs)."""
+        if left_out.shape[1] == len(targets):
+            return np.zeros_like(targets[left_out])
+        rows = left_out - first
+        if rows.shape[1] == 1:
+            diagonal = np.einsum("ij,ij->i", root, root)[:, None] - v**2
+            return targets[left_out] - weights[rows] / diagonal[rows]
+        part = root[rows].astype(float)
+        inverse = part @ part.mT - v[rows] * v[rows].mT
+        return targets[left_out] - np.linalg.solve(inverse, weights[rows])
+
+    if folds.trains_on_the_rest:
+        for repeat, sizes in enumerate(folds.sizes * folds.is_held_out):
+            by_fold = np.argsort(folds.of_row[repeat], kind="stable")
+            for size in set(sizes.tolist()) - {0}:
+                left_out = by_fold[sizes[by_fold] == size].reshape(-1, size)
+                outputs[repeat, left_out] = refitted(left_out)
+    else:
+        for repeat, train, rows in folds:
+            outputs[repeat, rows] = refitted(np.flatnonzero(~train)[None])[0, rows[~train]]
+    return outputs
+
+
+def _ones_and_targets(targets: Floats, factor: Floats) -> tuple[Floats, Floats]:
+    """The mean is taken out only to save digits, and is given too."""
+    mean, sides = targets.mean(axis=0), np.ones((len(targets), 1 + targets.shape[1]), factor.dtype)
+    sides[:, 1:] = targets - mean
+    return sides, mean
+
+
+def _without_bias(whitened: Floats) -> tuple[Floats, Floats]:
+    """Regress the whitened targets on the whitened ones: the bias, and what is left."""
+    ones, targets = whitened[:, 0], whitened[:, 1:]
+    bias = ones @ targets / (ones @ ones)
+    return bias, targets - ones[:, None] * bias
 
 
 def cholesky(matrix: Floats) -> Floats | None:
@@ -111,13 +145,12 @@ def cholesky(matrix: Floats) -> Floats | None:
 
 
 def triangular_inverse(upper: Floats) -> Floats:
-    """By halves, which for our sizes is up to twice as fast as LAPACK's own routine."""
-    if len(upper) <= SMALLEST_HALVED:
-        return get_lapack_funcs("trtri", (upper,))(upper)[0]
+    """In place and by halves, which is up to twice as fast as LAPACK's own routine."""
+    if len(upper) <= c.SMALLEST_HALVED:
+        upper[:] = get_lapack_funcs("trtri", (upper,))(upper)[0]
+        return upper
     half, trmm = len(upper) // 2, get_blas_funcs("trmm", (upper,))
-    inverse = np.zeros_like(upper, order="F")
-    first = inverse[:half, :half] = triangular_inverse(upper[:half, :half])
-    last = inverse[half:, half:] = triangular_inverse(upper[half:, half:])
+    first, last = triangular_inverse(upper[:half, :half]), triangular_inverse(upper[half:, half:])
     corner = trmm(-1, first, upper[:half, half:])
-    inverse[:half, half:] = trmm(1, last, corner, side=1, overwrite_b=True)
-    return inverse
+    upper[:half, half:] = trmm(1, last, corner, side=1, overwrite_b=True)
+    return upper

@@ -1,4 +1,4 @@
-"""A distance with free parameters: a ruler along each input, and a rotation (eq. 10).
+"""A distance with free parameters: a ruler along each input, and a rotation (eq. 11).
 
 Each input's range is cut into pieces at its quantiles. A piece's length on the ruler starts
 between its length as measured and its share of the rows, and is then learned.
@@ -9,14 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from psorbf.arrays import Floats
+from psorbf.networks.adaptive.constants import PRIORS, QUANTILES
 from psorbf.networks.network import Metric
 
-QUANTILES = (0, 0.02, 0.08, 0.2, 0.35, 0.5, 0.65, 0.8, 0.92, 0.98, 1)
-
 Parameters = dict[str, Floats]
-
-# The precision of each parameter's Gaussian prior. Widths shrink toward their mean.
-PRIORS = {"width": 1.0, "ranking": 2.0, "piece": 2.0, "mix": 5.0}
 
 
 @dataclass(frozen=True)
@@ -47,17 +43,24 @@ class Pieces:
 
 
 class LearnedMetric:
-    """`bends` lets the scale vary along each input; `rotates` lets inputs mix."""
+    """A family of metrics, of which `Parameters` pick one.
 
-    def __init__(self, x: Floats, bends: bool, rotates: bool) -> None:
-        self.pieces = Pieces.cut(x, QUANTILES if bends else (0, 1))
-        self.bends, self.rotates = bends, rotates
+    `ranking` is where the pieces start, from 0 (as measured) to 1 (by rank); None allows no
+    bends. `rotates` lets inputs mix. One that `is_fixed` stays at its start.
+    """
+
+    def __init__(
+        self, x: Floats, ranking: float | None, rotates: bool, norm: int, is_fixed: bool
+    ) -> None:
+        self.ranking, self.bends, self.rotates = ranking, ranking is not None, rotates
+        self.norm, self.is_fixed = norm, is_fixed
+        self.pieces = Pieces.cut(x, QUANTILES if self.bends else (0, 1))
 
     def start(self) -> Parameters:
         count, inputs = self.pieces.starts.shape
         parameters: Parameters = {"width": np.zeros(inputs)}
         if self.bends:
-            parameters["shared_ranking"] = np.array(0.5)
+            parameters["shared_ranking"] = np.array(self.ranking)
             parameters["ranking"] = np.zeros(inputs)
             parameters["piece"] = np.zeros((count, inputs))
         if self.rotates:

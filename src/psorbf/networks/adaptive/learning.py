@@ -1,66 +1,107 @@
-"""Learning a distance and its basis by gradient steps on small batches of rows."""
+"""Learning a metric and its kernel's parameters by gradient steps on small batches of rows."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from psorbf.arrays import Floats, Ints
-from psorbf.networks.adaptive.gradient import gradient
-from psorbf.networks.adaptive.kernel_params import KernelParams
+from psorbf.data.folds import NEVER, Folds
+from psorbf.networks.adaptive import constants as c
+from psorbf.networks.adaptive.gradient import BatchLoss
+from psorbf.networks.adaptive.kernel import KernelParams, typical_size
 from psorbf.networks.adaptive.learned_metric import LearnedMetric, Parameters
-from psorbf.networks.adaptive.sample import Sample
+from psorbf.networks.problem import Problem
 
-STEPS, BATCH_ROWS, RATE = 18, 256, 0.18
-# Past this many rows the steps and batches grow, since more rows bear and repay them.
-SMALL_DATA_ROWS = 800
-MOMENTUM, MEMORY = 0.7, 0.9
-# An extreme basis gives poor gradients, so learning starts from a moderate one.
-FIRST_SPREADS, LEAST_FIRST_RIDGE = (0.3, 3.0), 0.01
-
-
-@dataclass(frozen=True)
-class Pace:
-    """A parameter's step relative to the learning rate, and a gradient too small to trust."""
-
-    size: Floats | float
-    noise: float = 0.3
-
-
-PACES = {
-    "basis": Pace(np.array([0.6, 0.4, 2.0])),
-    "width": Pace(1.0),
-    "shared_ranking": Pace(0.5),
-    "ranking": Pace(0.5),
-    "piece": Pace(1.0, noise=2.0),
-    "mix": Pace(0.7, noise=1e-9),
-}
+Learned = tuple[Parameters, KernelParams]
 
 
 def learn(
-    ruler: LearnedMetric, sample: Sample, rows: Ints, basis: KernelParams, rng: np.random.Generator
-) -> tuple[Parameters, KernelParams]:
-    """Only `rows` are looked at. Stopping early is part of the regularisation."""
-    parameters, adam = ruler.start(), _Adam()
-    basis = replace(basis.within(FIRST_SPREADS), ridge=max(basis.ridge, LEAST_FIRST_RIDGE))
-    growth = float(np.clip(np.sqrt(len(rows) / SMALL_DATA_ROWS), 1, 3))
-    steps, size = round(STEPS * growth), round(BATCH_ROWS * np.sqrt(growth))
-    for step in range(steps):
-        batch = sample.take(rng.choice(rows, size, replace=False) if len(rows) > size else rows)
-        x, parts = ruler.forward(parameters, batch.x)
-        found = gradient(batch.at(x), basis)
-        if found is None:
-            basis = basis.moved(np.array([0, 0, 3.0]))
+    metric: LearnedMetric,
+    problem: Problem,
+    start: Learned,
+    rng: np.random.Generator,
+    pace: float = 1.0,
+) -> Learned:
+    """Stopping early is part of the regularisation."""
+    (parameters, params), adam, loss = start, Adam(), BatchLoss()
+    growth = float(np.clip(np.sqrt(problem.rows / c.SMALL_DATA_ROWS), 1, c.MOST_GROWTH))
+    steps, size = round(c.STEPS * growth), round(c.BATCH_ROWS * np.sqrt(growth))
+    if metric.is_fixed:
+        steps, pace = c.FIXED_METRIC_STEPS, pace * c.FIXED_METRIC_PACE
+    rates = pace * c.RATE * np.linspace(*c.RATE_DECAY, steps + 1)[1:]
+    for rate, (batch, count) in zip(rates, batches(problem, size, rng), strict=False):
+        if not batch.folds.is_held_out.any():
             continue
-        batches = len(rows) / len(x)
-        gradients = ruler.backward(parameters, parts, batches * found.x)
-        rate = RATE * (1.6 - 1.3 * (step + 1) / steps)
-        moves = adam.moves(gradients | {"basis": batches * found.basis}, rate)
-        basis = basis.moved_by_penalty(moves.pop("basis"))
-        parameters = {name: parameters[name] + moves[name] for name in parameters}
-    return parameters, basis
+        # The typical distance is held at 1, so that only the spread sets the scale.
+        z, parts = metric.forward(parameters, batch.x)
+        unit, by_unit = typical_size(z, metric.norm)
+        found = loss.gradient(batch, z / unit, params, metric.norm)
+        if found is None:  # singular, so try a much larger ridge
+            params = replace(params, ridge=params.ridge * 20)
+            continue
+        gradients = {"kernel": count * found.params}
+        if not metric.is_fixed:
+            by_z = (found.z - by_unit * np.vdot(found.z, z - z.mean(axis=0))) / unit
+            gradients |= metric.backward(parameters, parts, count * by_z)
+        moves = adam.moves(gradients, rate)
+        params = _moved(params, moves.pop("kernel"))
+        haste = c.CITY_BLOCK_PACE if metric.norm == 1 else 1
+        parameters = parameters | {name: parameters[name] + haste * moves[name] for name in moves}
+    return parameters, params
 
 
-class _Adam:
+def _moved(params: KernelParams, move: Floats) -> KernelParams:
+    if (depth := np.log(c.NOISE_FREE_RIDGE / params.ridge)) > 0:
+        move[1] = max(move[1], 0)
+    move[2] *= 1 + c.DIVE * max(depth + 3, 0)
+    params = params.moved(move)
+    return replace(params, ridge=max(params.ridge, c.LEAST_LEARNED_PENALTY / params.fall))
+
+
+def batches(
+    problem: Problem, size: int, rng: np.random.Generator
+) -> Iterator[tuple[Problem, float]]:
+    """Batches with the folds to judge them by, and how many such batches the rows would fill."""
+    while True:
+        rows = independent_rows(problem.folds, rng)
+        # Of a few large groups, one row from each would be too few to learn from.
+        if len(rows) >= min(size, problem.rows * c.FINE_FOLDS):
+            batch = problem.take(problem.draw(rows, size, rng))
+            batch = replace(
+                batch, folds=Folds(np.arange(batch.rows)[None], are_rows_independent=True)
+            )
+        else:
+            rows = np.arange(problem.rows)
+            batch = problem.take(problem.draw(rows, size, rng))
+            batch = replace(batch, folds=_inner_folds(batch.folds))
+        yield batch, len(rows) / batch.rows
+        while batch.rows == problem.rows:
+            yield batch, 1
+
+
+def independent_rows(folds: Folds, rng: np.random.Generator) -> Ints:
+    """Rows each of which may learn from all the others: at least one from each plain fold."""
+    rows = np.arange(folds.of_row.shape[1])
+    if folds.are_rows_independent:
+        return rows
+    if not folds.trains_on_the_rest:
+        return rows[:0]
+    rows = rng.permutation(rows)
+    return rows[np.unique(folds.of_row[0, rows], return_index=True)[1]]
+
+
+def _inner_folds(folds: Folds) -> Folds:
+    """A few of the first repeat's, without those that have nothing to learn from."""
+    folds = folds.take(np.arange(folds.of_row.shape[1]), slice(1)).merged(c.INNER_FOLDS)
+    of_row = folds.of_row.copy()
+    for _, train, held_out in folds:
+        if train.sum() < 2:
+            of_row[0, held_out] = NEVER
+    return replace(folds, of_row=of_row)
+
+
+class Adam:
     def __init__(self) -> None:
         self.mean: Parameters = {}
         self.square: Parameters = {}
@@ -72,9 +113,10 @@ class _Adam:
         for name, slope in gradients.items():
             # The rotation moves as one: a step of its own for each entry would be mostly noise.
             square = (slope**2).mean() * len(slope) if name == "mix" else slope**2
-            self.mean[name] = MOMENTUM * self.mean.get(name, 0) + (1 - MOMENTUM) * slope
-            self.square[name] = MEMORY * self.square.get(name, 0) + (1 - MEMORY) * square
-            mean = self.mean[name] / (1 - MOMENTUM**self.steps)
-            typical = np.sqrt(self.square[name] / (1 - MEMORY**self.steps))
-            moves[name] = -rate * PACES[name].size * mean / (typical + PACES[name].noise)
+            self.mean[name] = c.MOMENTUM * self.mean.get(name, 0) + (1 - c.MOMENTUM) * slope
+            self.square[name] = c.MEMORY * self.square.get(name, 0) + (1 - c.MEMORY) * square
+            mean = self.mean[name] / (1 - c.MOMENTUM**self.steps)
+            typical = np.sqrt(self.square[name] / (1 - c.MEMORY**self.steps))
+            size, noise = c.PACES[name]
+            moves[name] = -rate * np.multiply(size, mean) / (typical + noise)
         return moves

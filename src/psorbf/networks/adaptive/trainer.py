@@ -1,6 +1,11 @@
-"""The adaptive network's search space and fitness."""
+"""The adaptive network's search space and fitness.
+
+The kernels and their shares are learned first. A position is then a step that all of them take
+from their learned parameters, so it means the same to a trainer on other rows or folds.
+"""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,134 +13,170 @@ import numpy as np
 from psorbf.arrays import Floats
 from psorbf.config.settings import Settings
 from psorbf.errors import UserError
+from psorbf.networks.adaptive import constants as c
 from psorbf.networks.adaptive.cross_validator import CrossValidator
-from psorbf.networks.adaptive.ensemble import Builder, Ensemble, outer_folds
-from psorbf.networks.adaptive.kernel_params import RIDGES, SHAPES, KernelParams
+from psorbf.networks.adaptive.fitting import KernelFit, OuterFold, fit
+from psorbf.networks.adaptive.kernel import Kernel
+from psorbf.networks.adaptive.loss import Calibration, row_losses
+from psorbf.networks.adaptive.nested import Nested
 from psorbf.networks.adaptive.relevance import relevance
-from psorbf.networks.adaptive.sample import Sample
 from psorbf.networks.network import Network, Units
 from psorbf.networks.problem import Criterion, Problem, Scores
 from psorbf.networks.trainer import Context, Fitted, Trainer
 
-MOST_ROWS, MOST_INPUTS, MOST_CELLS = 5_000_000, 20_000, 1_000_000_000
-SEARCH_ROWS = 1000
-RELEVANCE_ROWS = 200
-# With fewer rows, even the three tuned settings flatter the cross-validated score.
-FEWEST_FOR_AN_ESTIMATE = 20
-
-PLAIN_SHAPE, PLAIN_RIDGE = 1.5, 0.05
-# The shape's range runs past 2, so that a fair share of particles try the exact Gaussian.
-SHAPE_RANGE = (SHAPES[0], 2.3)
-# The third coordinate is a depth from 0 to 1, and the log ridge falls by this power of it.
-# Noisy data's ridges then fill half the range, while noise-free data can still go very low.
-DEPTH_POWER = 2.2
-LOG_RIDGE_RANGE = float(np.log(RIDGES[1] / RIDGES[0]))
-
 
 class AdaptiveTrainer(Trainer):
     scaling = "standard"
-    swarm_size = 8
-    iterations = 5
+    scan_points = c.SCAN_POINTS
+    swarm_size = 6
+    iterations = 6
     patience = None
 
     def __init__(self, problem: Problem, context: Context) -> None:
         super().__init__(problem, context)
         if problem.labels is not None:
             self.objective = Criterion.CV_BRIER
-        self.unit = problem.typical_distance
-        mean = np.average(problem.targets, axis=0, weights=problem.row_weights)
-        self.sample = Sample(
-            problem.x / self.unit, problem.targets - mean, mean, problem.row_weights, problem.labels
-        )
-        self.outer = outer_folds(self.sample, problem.folds, context.rng)
-        rows = np.arange(problem.rows)
-        if len(self.outer) == 1 and problem.folds.is_held_out[:, self.outer[0].train].any():
-            rows = self.outer[0].train
-        rows = problem.folds.ordered(self.sample.draw(rows, SEARCH_ROWS, context.rng))
-        self.searched = problem.take(rows)
-        low, high = (0, np.inf) if context.settings.bounds == "auto" else context.settings.bounds
-        spreads = low / self.unit, high / self.unit
-        self.validator = CrossValidator(self.sample.take(rows), self.searched.folds, spreads)
+        self.unit, fixed = problem.typical_distance, context.settings.spread
+        self.scaled = replace(problem, x=problem.x / self.unit)
+        self.nested = nested = Nested(self.scaled, context, fixed and fixed / self.unit)
+        kept = [each for each in np.argsort(-nested.shares, kind="stable") if nested.shares[each]]
+        self.kernels = [nested.candidates[each].final for each in kept]
+        self.shares = nested.shares[kept]
+        self.leader = next(kernel for kernel in self.kernels if kernel.metric)
+        self.tried: list[tuple[Floats, Floats]] = []  # each position, and its loss on each row
 
     @classmethod
     def check(cls, rows: int, inputs: int, settings: Settings) -> None:
-        if rows > MOST_ROWS or inputs > MOST_INPUTS or rows * inputs > MOST_CELLS:
+        if rows > c.MOST_ROWS or inputs > c.MOST_INPUTS or rows * inputs > c.MOST_CELLS:
             raise UserError(
-                f"adaptive takes at most {MOST_ROWS:,} training rows, {MOST_INPUTS:,} inputs and "
-                f"{MOST_CELLS:,} values, and there are {rows:,} rows of {inputs:,} inputs (a "
-                "category counts as one). Train on a sample of the rows, or set `features`."
+                f"adaptive takes at most {c.MOST_ROWS:,} training rows, {c.MOST_INPUTS:,} inputs "
+                f"and {c.MOST_CELLS:,} values, and there are {rows:,} rows of {inputs:,} inputs "
+                "(a category counts as one). Train on a sample of the rows, or set `features`."
             )
 
     @classmethod
     def auto_folds(cls, rows: int) -> int:
         return rows  # leave-one-out comes free with the fit, and its error here is smooth
 
+    @cached_property
+    def validator(self) -> CrossValidator:
+        return CrossValidator(self.kernels, self.shares, self.scaled, self.context.rng)
+
+    def untuned_spread(self) -> float:
+        return self.leader.params.spread * self.unit
+
     def scan_range(self) -> tuple[float, float]:
-        return self.unit / 50, self.unit * 10
+        return self.untuned_spread() / c.SCAN_REACH, self.untuned_spread() * c.SCAN_REACH
 
     def position_at(self, spread: float) -> Floats:
-        depth = (np.log(RIDGES[1] / PLAIN_RIDGE) / LOG_RIDGE_RANGE) ** (1 / DEPTH_POWER)
-        return np.array([np.log(spread), PLAIN_SHAPE, depth])
+        return np.array([np.log(spread / self.untuned_spread()), 0, 0, 0])[: self._dimensions]
 
     def box(self, bounds: tuple[float, float]) -> tuple[Floats, Floats]:
-        lower, upper = np.array([np.log(bounds), SHAPE_RANGE, (0, 1)]).T
-        return lower, upper
+        spreads = np.log(np.divide(bounds, self.untuned_spread()))
+        ends = np.array([spreads, c.SHAPE_STEPS, c.RIDGE_STEPS, c.LINEAR_STEPS])
+        return ends[: self._dimensions, 0], ends[: self._dimensions, 1]
 
     def describe(self, position: Floats) -> dict[str, Any]:
-        return self._described(self._basis(position))
+        return self._described(self.leader, position)
 
     def evaluate(self, positions: Floats) -> Scores:
-        held_out = self.context.workers.map(self.validator.held_out, map(self._basis, positions))
-        scores = self.searched.score(np.array(held_out) + self.sample.mean)
-        if self.problem.labels is None:
-            return scores
-        return replace(
-            scores, error=np.array([self.validator.loss(outputs) for outputs in held_out])
-        )
+        searched = self.validator.problem
+        steps = map(_step, positions)
+        held_out = np.array(self.context.workers.map(self.validator.held_out, steps))
+        is_scored = searched.folds.is_held_out
+        truth = searched.take(np.nonzero(is_scored)[1])
+        losses = np.array([row_losses(outputs[is_scored], truth) for outputs in held_out])
+        self.tried += zip(positions.copy(), losses, strict=True)
+        scores = searched.score(searched.floored(held_out))
+        return scores if searched.labels is None else replace(scores, error=losses.mean(axis=1))
 
     def fit(self, position: Floats) -> Fitted:
-        builder = Builder(self.sample, self.problem.folds, self.outer, self.context)
-        ensemble = builder.build(self._basis(position), self.validator)
-        network = Network(tuple(self._units(ensemble)), self.sample.mean)
-        rows = self.sample.draw(np.arange(self.problem.rows), RELEVANCE_ROWS, self.context.rng)
-        groups = [
-            {"distance": group.name, "share": share, "neurons": len(fit.center_rows)}
-            | self._described(group.basis)
-            for group, share, fit in zip(
-                ensemble.groups, ensemble.shares, ensemble.fits, strict=True
-            )
-        ]
-        was_fixed = self.context.settings.spread is not None
+        problem, context, folds = self.problem, self.context, self.nested.folds
+        kernels = [kernel.moved(_step(position)) for kernel in self.kernels]
+        # The kernels never saw a lone outer fold, so the full-size network can be scored on it.
+        lone = folds[0] if len(folds) == 1 else None
+        fits = fit(kernels, self.scaled, lone, context)
+        held_out = np.full((problem.folds.repeats, *problem.targets.shape), np.nan)
+        for index, fold in enumerate(folds):
+            context.progress("Cross-validating", index, len(folds))
+            if lone:
+                outputs = np.tensordot(self.shares, [each.held_out for each in fits], 1)
+            else:
+                outputs = self.nested.held_out(index, _step(self._best_for(fold, position)))
+            held_out[fold.repeat, fold.rows] = outputs
+
+        network = self._network(fits, self.describe(position)["spread"])
+        if problem.labels is not None:
+            scored = ~np.isnan(held_out).any(axis=2)
+            shift = Calibration.fit(held_out[scored], problem.take(np.nonzero(scored)[1])).shift
+            network, held_out = replace(network, bias=network.bias + shift), held_out + shift
         return Fitted(
             network,
-            ensemble.held_out,
-            is_unbiased=self.problem.rows >= FEWEST_FOR_AN_ESTIMATE or was_fixed,
-            center_rows=np.unique(np.concatenate([fit.center_rows for fit in ensemble.fits])),
-            relevance=relevance(network, self.problem.x[rows]),
-            details={"groups": groups},
+            held_out,
+            is_unbiased=problem.rows >= c.FEWEST_FOR_AN_ESTIMATE or bool(context.settings.spread),
+            center_rows=np.unique(np.concatenate([each.center_rows for each in fits])),
+            relevance=relevance(network, problem.x, context.rng),
+            details=self._details(fits, position),
         )
 
-    def _basis(self, position: Floats) -> KernelParams:
-        log_spread, shape, depth = position.tolist()
-        ridge = RIDGES[1] * float(np.exp(-LOG_RIDGE_RANGE * depth**DEPTH_POWER))
-        return KernelParams(float(np.exp(log_spread)) / self.unit, min(shape, SHAPES[1]), ridge)
+    @property
+    def _dimensions(self) -> int:
+        return 4 if self.leader.params.linear else 3
 
-    def _described(self, basis: KernelParams) -> dict[str, Any]:
-        return {"spread": basis.spread * self.unit, "shape": basis.shape, "ridge": basis.penalty}
+    def _best_for(self, fold: OuterFold, position: Floats) -> Floats:
+        """Of the positions tried, the best on the fold's training rows; with none, the first."""
+        if not self.tried:
+            return position
+        scored = self.validator.rows[np.nonzero(self.validator.problem.folds.is_held_out)[1]]
+        known = np.isin(scored, fold.train)
+        if not known.any():
+            return np.zeros(self._dimensions)
+        return min(self.tried, key=lambda pair: np.nan_to_num(pair[1] @ known, nan=np.inf))[0]
 
-    def _units(self, ensemble: Ensemble) -> list[Units]:
-        """Each group with its share in its weights, taking inputs in the problem's own units."""
-        return [
-            replace(
-                fit.units,
-                weights=share * fit.units.weights,
-                metric=replace(
-                    group.metric,
-                    bends=group.metric.bends * self.unit,
-                    scale=group.metric.scale / self.unit,
-                ),
-            )
-            for group, share, fit in zip(
-                ensemble.groups, ensemble.shares, ensemble.fits, strict=True
-            )
+    def _described(self, kernel: Kernel, position: Floats) -> dict[str, Any]:
+        moved = kernel.moved(_step(position))
+        return {
+            "spread": self.untuned_spread() * float(np.exp(position[0])),
+            "shape": moved.shape,
+            "ridge": moved.params.penalty,
+        } | ({"linear": moved.params.slope_variance / self.unit**2} if moved.params.linear else {})
+
+    def _details(self, fits: list[KernelFit], position: Floats) -> dict[str, Any]:
+        of_units = self.shares @ [kernel.metric is not None for kernel in self.kernels]
+        groups = [
+            {"distance": kernel.name, "share": share / of_units, "neurons": len(each.center_rows)}
+            | self._described(kernel, position)
+            for kernel, share, each in zip(self.kernels, self.shares, fits, strict=True)
+            if kernel.metric
         ]
+        return {"groups": groups, "linear_share": round(1 - of_units, 12)}
+
+    def _network(self, fits: list[KernelFit], spread: float) -> Network:
+        """The fits blended, and taking inputs in the problem's own units."""
+        x, networks = self.problem.x, [each.network for each in fits]
+        groups = tuple(
+            self._at_spread(replace(units, weights=share * units.weights), spread)
+            for share, network in zip(self.shares, networks, strict=True)
+            for units in network.groups
+        )
+        bias = self.shares @ np.array([network.bias for network in networks])
+        linear = np.tensordot(self.shares, np.array([each.linear for each in networks]), 1)
+        # Past the training rows a class stays as at their edge; a value follows its trend.
+        limits = None if self.problem.labels is None else np.array([x.min(axis=0), x.max(axis=0)])
+        return Network(groups, bias, linear / self.unit, limits, self.problem.floor)
+
+    def _at_spread(self, units: Units, spread: float) -> Units:
+        """The same units, with their metric stretched so that all groups have one spread."""
+        assert units.metric is not None
+        stretch, metric = spread / units.spreads[0], units.metric
+        scale = metric.scale * stretch / self.unit
+        metric = replace(metric, bends=metric.bends * self.unit, scale=scale)
+        spreads = np.full(len(units.spreads), spread)
+        return replace(units, centers=units.centers * stretch, spreads=spreads, metric=metric)
+
+
+def _step(position: Floats) -> Floats:
+    """As `KernelParams.moved` takes it."""
+    step = np.append(position, 0)[:4]
+    step[2] += step[2] ** 3
+    return step

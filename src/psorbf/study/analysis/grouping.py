@@ -143,6 +143,8 @@ def _in_effect(runs: Sequence[Run]) -> list[Run]:
     keys = ("split", "scaling", "folds")
     autos = {outcome(run, key) for run in runs for key in keys if run.config.get(key) == "auto"}
     configs = [run.config | {k: "auto" for k in keys if outcome(run, k) in autos} for run in runs]
+    # 30 points were the default of 0.1.0, and are what `auto` gives all networks but one.
+    configs = [c | {"scan.points": "auto"} if c.get("scan.points") == 30 else c for c in configs]
     return [run.model_copy(update={"config": c}) for run, c in zip(runs, configs, strict=True)]
 
 
