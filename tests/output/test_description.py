@@ -8,6 +8,7 @@ from psorbf.config.optimizers import OPTIMIZERS
 from psorbf.config.settings import Scaling, Settings
 from psorbf.data.splitting.choice import without_leaks
 from psorbf.experiment.run import run_experiment
+from psorbf.networks.adaptive.distances import DISTANCES
 from psorbf.networks.problem import Criterion
 from psorbf.output.description import CITATION, REFERENCES, description
 from psorbf.output.report import build_report
@@ -56,6 +57,7 @@ def test_it_claims_only_what_was_done(tmp_path, settings, said, unsaid):
 def test_every_choice_has_its_words_and_every_citation_its_reference():
     choices = {
         "scaling": get_args(Scaling),
+        "distance": [distance.name for distance in DISTANCES],
         "fitness": [criterion.name.lower() for criterion in Criterion],
         "optimizer": list(OPTIMIZERS),
         "network": get_args(Settings.model_fields["network"].annotation),

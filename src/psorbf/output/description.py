@@ -115,6 +115,8 @@ def _groups(report: Report) -> Iterator[str]:
     rows = report["forecast"]["table_rows"] if report["forecast"] else report["data"]["train_rows"]
     if any(group["neurons"] < rows for group in groups):
         yield phrase("description.nystrom")
+    elif report["task"] == "classification" and report["format"] > 1:
+        yield phrase("description_network.hinge")
 
 
 def _search(report: Report) -> Iterator[str]:
