@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from helpers import quick_run, wave
@@ -77,7 +75,6 @@ def test_each_target_has_its_own_width_and_none_passes_a_floor():
     x, y = wave(120, noise=0.1)
     targets = np.column_stack([np.maximum(y, 0), 1000 * y, np.full(120, 7.0)])
     model = quick_run(x, targets).model
-    model = replace(model, network=replace(model.network, floor=np.array([0, -np.inf, 0])))
     (lower, upper), predicted = model.predict_interval(x), model.predict(x)
     assert ((lower <= predicted) & (predicted <= upper)).all()
     assert lower[:, 0].min() == 0
