@@ -70,8 +70,7 @@ class Fonts:
 
 def _family_named(name: str) -> str:
     wanted = CHINESE_NAMES.get(name, name).casefold()
-    for look_further in (False, True):
-        installed = _installed(look_further)
+    for installed in _installed():
         for family in installed:
             if family.casefold() == wanted and _open(family):
                 return family
@@ -86,30 +85,35 @@ def _family_named(name: str) -> str:
 
 
 def _fallbacks() -> Iterator[str]:
-    for look_further in (False, True):
-        installed = _installed(look_further)
+    for installed in _installed():
         yield from (family for family in FALLBACK_FAMILIES if family in installed)
 
 
-def _installed(look_further: bool) -> list[str]:
-    if look_further:
-        _list_new_fonts()
-    families = {font.name for font in font_manager.fontManager.ttflist}
-    # That one has a box for every character.
-    return sorted(family for family in families if not family.startswith("Last Resort"))
+def _installed() -> Iterator[list[str]]:
+    """The families that matplotlib has listed, and again after each slower place is searched."""
+    for files in (list, _cjk_extra, _system_fonts):
+        for file in sorted(
+            set(files()) - {font.fname for font in font_manager.fontManager.ttflist}
+        ):
+            with suppress(OSError, RuntimeError, ValueError):
+                font_manager.fontManager.addfont(file)
+        families = {font.name for font in font_manager.fontManager.ttflist}
+        # That one has a box for every character.
+        yield sorted(family for family in families if not family.startswith("Last Resort"))
 
 
-@cache
-def _list_new_fonts() -> None:
-    """Those installed since matplotlib made its list, and the `cjk` extra. It takes a while."""
-    files = set(font_manager.findSystemFonts())
+def _cjk_extra() -> list[str]:
     with suppress(ImportError):
         from noto_cjk_sans_otc import FONT_PATH
 
-        files.add(str(FONT_PATH))
-    for file in sorted(files - {font.fname for font in font_manager.fontManager.ttflist}):
-        with suppress(OSError, RuntimeError, ValueError):
-            font_manager.fontManager.addfont(file)
+        return [str(FONT_PATH)]
+    return []
+
+
+@cache
+def _system_fonts() -> list[str]:
+    """They may have been installed since matplotlib made its list."""
+    return font_manager.findSystemFonts()
 
 
 def _lacking(family: str, characters: set[str]) -> set[str]:

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
@@ -201,8 +202,10 @@ class Page:
 
     def lay_out(self) -> None:
         """Place the panels, and again for as long as that makes text wrap or ticks give way."""
-        for text in self.figure.findobj(Text):  # names may have added families since it was made
-            text.set_fontfamily(self.fonts.families)
+        if self.fonts.families != rcParams["font.family"]:  # names have added to them
+            rcParams["font.family"] = list(self.fonts.families)
+            for text in self.figure.findobj(Text):
+                text.set_fontfamily(self.fonts.families)
         engine: Any = self.figure.get_layout_engine()
         self.figure.set_layout_engine(None)  # or saving would do it all again, for each format
         for _ in range(7):
