@@ -44,7 +44,8 @@ def test_a_run_without_plots_or_data_is_drawn_in_chinese_and_nothing_is_overwrit
     for svg in contents(Path(report["out"]), "*.svg").values():
         assert not re.search("[a-z]{3}", " ".join(re.findall(">([^<]*)</text>", svg.decode())))
     sheets = read_sheets(Path(report["out"], "results.xlsx"))
-    assert not re.search("[a-z]{3}", " ".join([*sheets, *(h for s in sheets.values() for h in s)]))
+    headers = [header for sheet in sheets.values() for header in sheet]
+    assert all(re.search("[\u4e00-\u9fff]|^[A-Z²]+$", text) for text in [*sheets, *headers])
 
 
 def test_the_workbook_has_the_scores_and_the_settings(optimize):
