@@ -23,7 +23,7 @@ from psorbf.intervals.conformal import interval_metrics
 FEWEST_TABLE_ROWS = 8  # to train on
 # Neighbouring origins say much the same, so a long series gives a sample: this many, or the
 # root of their number times the growth.
-SAMPLED_ROWS, SAMPLE_GROWTH = 1200, 10
+SAMPLED_ROWS, SAMPLE_GROWTH = 700, 12
 MOST_CELLS = 20_000_000  # rows times (steps + inputs)
 
 

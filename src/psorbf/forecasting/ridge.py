@@ -9,6 +9,7 @@ PENALTIES = 10.0 ** np.arange(-12, 3.1, 0.5)  # per row, on inputs of unit varia
 GCV_CAUTION = 1.4
 # A share is shrunk to nothing if it is within this many standard errors of zero.
 DOUBT = 1.5
+LEAST_SHARE = 0.15  # a correction that never reaches this is not worth fitting again
 DOUBTFUL_ROWS = 40  # with so few independent errors, their variance counts double
 
 
@@ -46,4 +47,4 @@ def trusted_share(errors: Floats, corrections: Floats) -> Floats:
         variance *= 1 + DOUBTFUL_ROWS * (step + 1) / len(error)
         if share > 0:
             shares[step] = np.clip(share - DOUBT**2 * variance / share, 0, 1)
-    return shares
+    return shares * (shares.max() >= LEAST_SHARE)

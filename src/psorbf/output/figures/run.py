@@ -33,11 +33,14 @@ def _makers(run: Record) -> Iterator[tuple[str, Callable[[Record], Chart | None]
     else:
         yield "predictions", values.predictions
         yield "errors", values.errors
-        yield "fit", values.fit
+        if not report["forecast"]:  # in which persistence too would lie along the diagonal
+            yield "fit", values.fit
     if report["forecast"]:
         yield "forecast", forecast.forecast
         if report["metrics"]["test"] and report["forecast"]["horizon"] > 1:
             yield "steps", forecast.steps
+        if not any(report["forecast"]["network_share"]):
+            return
     if report["network"]["relevance"]:
         yield "relevance", network.relevance
     if "units" in report["network"]:
