@@ -27,7 +27,9 @@ def test_a_run_goes_on_from_the_end_and_predict_repeats_it(psorbf, sales):
     assert table["month"].tolist() == [f"2024-0{month}-01" for month in (1, 2, 3, 4)]
     assert [report["data"][key] for key in ("split", "train_rows", "test_rows")] == ["time", 67, 29]
     assert [len(report["metrics"][key]["per_step"]) for key in ("test", "persistence")] == [4, 4]
-    assert {"forecast.png", "steps.png", "errors.png"} <= {each.name for each in run.folder.iterdir()}
+    assert {"forecast.png", "steps.png", "errors.png"} <= {
+        each.name for each in run.folder.iterdir()
+    }
     assert not any("Could not" in note for note in report["data"]["notes"])
     assert "seasonality of 12 steps" in (run.folder / "description.txt").read_text("utf-8")
 
