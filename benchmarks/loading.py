@@ -22,6 +22,7 @@ CASES = {  # rows and columns
     "text_labels.csv": (200_000, 20),
     "timestamps.csv": (200_000, 20),
     "text_ids.csv": (200_000, 20),
+    "wide.csv": (72, 7_130),
     "workbook.xlsx": (20_000, 30),
     "version_7.mat": (200_000, 20),
     "version_6.mat": (200_000, 20),
@@ -31,7 +32,7 @@ READERS = {".csv": pd.read_csv, ".xlsx": partial(pd.read_excel, engine="calamine
 
 def write_case(path: Path, rows: int, columns: int) -> None:
     values = np.random.default_rng(0).normal(size=(columns, rows))
-    values = values if path.stem == "full_precision" else values.round(4)
+    values = values if path.stem in ("full_precision", "wide") else values.round(4)
     if path.suffix == ".mat":
         savemat(path, {"X": values[:-1].T, "y": values[-1:].T}, do_compression="7" in path.stem)
         return

@@ -120,6 +120,8 @@ def test_structs_and_cells_around_them(mat, content, version):
         "input_train output_train input_test output_test",
         "train_wine train_wine_labels test_wine test_wine_labels",
         "X y X_test y_test",
+        "X_train Y_train x_test y_test",
+        "Xcal ycal Xtest ytest",
     ],
 )
 def test_training_and_test_pairs(mat, names):
@@ -139,6 +141,48 @@ def test_labels_as_text_or_one_hot(mat, version):
     one_hot = np.eye(3)[LABELS].T
     data, _ = read(mat({"P": X.T, "T": csc_array(one_hot) if version == "7" else one_hot}, version))
     assert (data.schema.classes, data.y.tolist()) == ((1, 2, 3), LABELS.tolist())
+
+
+def test_a_cell_for_each_sample_and_targets_of_plus_and_minus_one(mat):
+    x, labels = np.vstack([X, X + 1]), np.tile(LABELS, 2)
+    targets = 2 * np.eye(3)[labels] - 1
+    data, _ = read(mat({"X": cell(*x[:, :, None]), "T": cell(*targets[:, :, None])}))
+    assert (data.x.tolist(), data.y.tolist()) == (x.tolist(), labels.tolist())
+
+
+@pytest.mark.parametrize(
+    "content",
+    [{"NIR": X, "conc": np.linspace(1, 9, 50)}, {"M": X, "P": X[:, :1], "T": X[:, 1:2], "rho": Y}],
+)
+def test_a_vector_of_doubtful_use_gets_a_question(mat, content):
+    with pytest.raises(UserError, match="several ways"):
+        read(mat(content))
+
+
+def test_wavenumbers_are_no_target(mat):
+    content = {"NIR": np.tile(X, 30), "axis": 1e7 / np.arange(900, 1140, 2), "fat": Y}
+    assert read(mat(content))[0].y.tolist() == Y.tolist()
+
+
+def test_named_vectors_and_named_rows_are_matched_by_name(mat, save):
+    vectors = dict(zip("abcdy", BOTH.T[:, :, None], strict=True))
+    backwards = dict(reversed(vectors.items()))
+    new = [
+        mat({"new": backwards}, name="new.mat"),
+        save([list(backwards), *BOTH[:, ::-1].tolist()]),
+        save([[name, *values.ravel().tolist()] for name, values in backwards.items()]),
+    ]
+    for training in (mat({"lab": vectors}), save([list("abcdy"), *BOTH.tolist()])):
+        for path in new:
+            matched = read_for_model(path, DataSettings(), read(training)[0].schema)[1]
+            assert (matched.x.tolist(), matched.labelled.y.tolist()) == (X.tolist(), Y.tolist())
+
+
+def test_arff_keeps_to_its_declarations(load):
+    head = "@relation r\n@attribute y real\n@attribute k {NA, Asia}\n@attribute a real\n"
+    lines = [f"{y},{('NA', 'Asia')[n % 2]},{X[n, 0]}" for n, y in enumerate(Y[:, 0])]
+    data = load(head + "@inputs k, a\n@outputs y\n@data\n" + "\n".join(lines), "keel.dat")
+    assert (data.y.tolist(), data.schema.features[0].categories) == (Y.tolist(), ("Asia", "NA"))
 
 
 @pytest.mark.parametrize("version", ["v7", "v7.3"])

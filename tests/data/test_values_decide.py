@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.linalg import hadamard
 
 from psorbf.config.settings import DataSettings
 from psorbf.data.columns.missing import find_codes
@@ -37,6 +38,7 @@ def statistic(label, of=np.sum, block=SAMPLES[1:]):
         *([statistic(label)] for label in ("Grand Total", "Summe", "Итого", "")),
         [statistic("Mittelwert", np.mean)],
         [statistic("Max", np.max), statistic("SD", np.std), statistic("平均", np.mean)],
+        [statistic("Mittel", np.mean), statistic("Streuung", np.std), statistic("", np.max)],
         [["Total", 999, 999, 999]],
     ],
 )
@@ -52,6 +54,53 @@ def test_subtotals_and_a_total_on_top_are_skipped(load, of, size):
         assert load([SAMPLES[0], *table]).y[:, 0].tolist() == Y.tolist()
 
 
+@pytest.mark.parametrize(
+    ("sizes", "label", "leads"),
+    [([20, 15, 25], "Region", True), ([1, 20, 1, 38], "East Total", False), ([2] * 30, "T", False)],
+)
+def test_subtotals_may_lead_their_rows_or_have_few(load, sizes, label, leads):
+    table = [SAMPLES[0]]
+    for end, size in zip(np.cumsum(sizes) + 1, sizes, strict=True):
+        block, total = SAMPLES[end - size : end], statistic(label, block=SAMPLES[end - size : end])
+        table += [total, *block] if leads else [*block, total]
+    assert load(table).y[:, 0].tolist() == Y.tolist()
+
+
+def test_replicates_with_their_mean_and_deviation(load):
+    table = [SAMPLES[0]]
+    for block in (SAMPLES[start : start + 3] for start in range(1, N, 3)):
+        table += [*block, statistic("Mean", np.mean, block), statistic("SD", np.std, block)]
+    assert load(table).y[:, 0].tolist() == Y.tolist()
+
+
+def test_a_team_called_sd_keeps_its_rows(table_of):
+    counts = np.random.default_rng(0).poisson(0.1, (N, 4))
+    assert (
+        table_of(
+            rows(team=["SD", "MIN"] * 30, **dict(zip("abcy", counts.T, strict=True)))
+        ).row_count
+        == N
+    )
+
+
+def test_a_mean_that_was_rounded_from_a_half_is_skipped(table_of):
+    for seed in range(20):
+        values = np.random.default_rng(seed).integers(100, 900, (40, 4))
+        table = [list("abcy"), *values.tolist(), values.mean(axis=0).round(2).tolist()]
+        assert table_of(table).row_count == 40
+
+
+@pytest.mark.parametrize("factors", [3, 11])
+@pytest.mark.parametrize("with_target", [False, True])
+def test_the_centre_point_of_a_design_stays(table_of, factors, with_target):
+    signs = hadamard(16)[:, 1 : factors + 1]
+    design = np.vstack([signs, np.zeros(factors)]) * 25 + 60.5
+    design = np.column_stack([design, Y[:17]]) if with_target else design
+    names = [f"x{n}" for n in range(design.shape[1])]
+    for order in (design, design[::-1]):
+        assert table_of([names, *order.tolist()]).row_count == 17
+
+
 def test_one_subtotal_is_skipped_and_a_series_loses_nothing(load, table_of):
     assert len(load([*SAMPLES[:31], statistic("Teil", block=SAMPLES[1:31]), *SAMPLES[31:]]).x) == N
     for series in np.random.default_rng(0).normal(size=(20, 1000, 1)).round(4):
@@ -61,12 +110,18 @@ def test_one_subtotal_is_skipped_and_a_series_loses_nothing(load, table_of):
 @pytest.mark.parametrize("name", ["Max", "Min", "Sum", "SD", "Total"])
 def test_a_row_that_does_not_add_up_stays(load, name):
     assert len(load([*SAMPLES, [name, 9.5, 9.2, 7.4]]).x) == N + 1
+    assert len(load([*SAMPLES, [name, 25, 31, 28]]).x) == N + 1
 
 
 def test_rows_that_add_up_by_chance_stay(table_of):
     centre = [["a", "b", "y"], *([a, b, a / 7 + b] for a in (40, 60) for b in (1, 3)), [50, 2, 5.5]]
     assert table_of(centre).row_count == 5
     assert table_of(rows(x=COUNTER - 1, y=(2.345 * (COUNTER - 1)).round(3))).row_count == N
+    # Counts that are mostly 0 repeat a sum by chance, above or below their rows.
+    counts = np.random.default_rng(0).integers(50, 900, (40, 6))
+    counts[:3] = [[0, 0, 0, 0, 7, 3], [812, 455, 391, 728, 5, 9], [812, 455, 391, 728, 1, 4]]
+    for order in (counts, counts[::-1]):
+        assert table_of([list("abcdey"), *order.tolist()]).row_count == 40
     for seed in range(60):
         small = np.random.default_rng(seed).integers(0, 2 + seed % 4, (40, 2 + seed % 7))
         assert table_of([list("abcdefgh"[: small.shape[1]]), *small.tolist()]).row_count == 40
@@ -93,6 +148,10 @@ def table_of(save):
         ("lap", [f"{n % 7 + 1}:{n * 7 % 60:02}" for n in COUNTER], Y, True),
         ("ID", np.resize([10, 12, 16], N), Y, True),
         ("Probe", 1000 + RISING, ["sick"] * 30 + ["well"] * 30, False),
+        ("Probe", 20_230_000 + 70 * RISING, ["sick"] * 30 + ["well"] * 30, False),
+        ("Probe", 1000 + RISING, np.repeat(["sick", "well"] * 2, 15), False),
+        ("sales per day", (25_000 + 4000 * A).round(), Y, True),
+        ("day", 45_000 + COUNTER, Y, False),
         ("comment", np.resize(["low", "mid", "high"], N), Y, True),
         ("comment", with_cells([""] * N, "redo"), Y, False),
     ],
@@ -109,6 +168,8 @@ def test_ids_are_told_from_quantities(load, name, values, target, kept):
         ("note", np.resize(list("ABC"), N)),
         ("cycle number", 1234 * RISING),
         ("index", 7 * RISING),
+        ("note", [*Y[:10].tolist(), *[""] * 50]),
+        ("revenue_month", (25_000 + 4000 * Y).round()),
         ("fertiliser", np.resize(["10-26-26", "17-17-17", "10-10-10"], N)),
     ],
 )
@@ -133,10 +194,13 @@ def test_the_end_of_a_spectrum_is_no_target(load, label):
 def test_numbered_variables_are_no_spectrum(load):
     columns = {f"x{n}": RNG.normal(size=N) for n in range(1, 30)}
     assert load(rows(age=A, **columns)).schema.targets == ("x29",)
+    years = {str(2010 + n): A + n * B / 50 for n in range(12)}
+    assert load(rows(area=C, **years)).schema.targets == ("2021",)
 
 
 @pytest.mark.parametrize(
-    "code", [-999, -200, -9999.0, 9999, 1e30, -1, -999.25, 32767, -988, 888, 1e10]
+    "code",
+    [-999, -200, -9999.0, 9999, 1e30, -1, -999.25, 32767, -988, 888, 1e10, 1e6, -327.68, -9.99],
 )
 def test_codes_are_gaps_in_features_and_targets(load, code):
     data = load(rows(a=with_cells(A, code), b=B, y=with_cells(Y, code, (1, 2, 3))))
@@ -154,10 +218,44 @@ def test_codes_are_gaps_in_features_and_targets(load, code):
         np.resize([-1, 0, 1], N),
         np.resize([199, 299, 399, 999], N),
         with_cells((A - 5).round(), -9),
+        with_cells(A + 20, -20),
+        with_cells(A - 60, -110),
+        with_cells(2 * A - 10, -100, [4]),
     ],
 )
 def test_zeros_extremes_and_levels_are_no_codes(load, values):
     assert not np.isnan(load(rows(a=values, b=B, y=Y)).x).any()
+
+
+def test_codes_at_both_ends_are_found(load):
+    values = with_cells(with_cells(A - 5, -9999), 9999, (7, 8))
+    assert np.isnan(load(rows(a=values, b=B, y=Y)).x).sum() == 5
+
+
+def test_points_for_thousands_need_evidence(load, save):
+    def text(*last):
+        return (
+            "a\ty\n"
+            + "".join(f"{a + 10:.3f}\t{y + 1:.3f}\n" for a, y in zip(A, Y, strict=True))
+            + "".join(f"{a}\t1.234\n" for a in last)
+        )
+
+    assert load(text(15), "t.txt").x[-1] == 15
+    assert load(text(999), "t.txt").y[-1] == 1.234
+    assert load(text(987, 850, 901), "t.txt").y[-1] == 1234
+    with pytest.raises(UserError, match=r"987 beside.*`decimal: point`"):
+        load(text(987), "t.txt")
+    schema = load(rows(a=A, y=Y)).schema
+    for new in (text(987, 850, 901), "a;y\n1,250;1,234\n"):
+        assert read_for_model(save(new), DataSettings(), schema)[1].labelled.y[-1] == 1.234
+
+
+def test_a_few_new_rows_as_pandas_writes_them(load, save):
+    schema = load(rows(a=A, b=B, c=C, d=D, y=Y)[1:]).schema
+    for new in ("0,1,2,3\n1.5,2,7,4\n", ",0,1,2,3\n0,1.5,2,7,4\n"):
+        assert read_for_model(save(new), DataSettings(), schema)[1].x.tolist() == [[1.5, 2, 7, 4]]
+    with pytest.raises(UserError, match="row numbers"):
+        read_for_model(save("0,1.5,2,7,4\n1,2.5,1,7,3\n"), DataSettings(), schema)
 
 
 def test_a_class_is_no_code_unless_set(load):

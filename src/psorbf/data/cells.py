@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
+from functools import cached_property
 from itertools import compress, repeat
 from math import nan
 from numbers import Real
@@ -13,7 +14,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from psorbf.arrays import Bools, Floats, Ints
-from psorbf.data.words import EMPTY, NUMBER, is_bare_number, is_respelt, meaning, tidy
+from psorbf.data.words import (
+    DATE,
+    EMPTY,
+    MARKER,
+    NUMBER,
+    TEXT,
+    is_bare_number,
+    is_respelt,
+    meaning,
+    tidy,
+)
 
 _PADDING = " \t\r\n\xa0\u3000\u200b\ufeff\x1a"
 
@@ -73,7 +84,16 @@ class Cells:
         )
 
     def count(self, kind: int) -> int:
-        return int(np.count_nonzero(self.kinds == kind))
+        return self._counts[kind]
+
+    @cached_property
+    def _counts(self) -> list[int]:
+        """By kind. Every rule asks for some, and most columns are all numbers."""
+        counts = [0] * (TEXT + 1)
+        for kind in (NUMBER, EMPTY, TEXT, DATE, MARKER):
+            if sum(counts) < len(self):
+                counts[kind] = int(np.count_nonzero(self.kinds == kind))
+        return counts
 
     def distinct_words(self, kind: int) -> dict[int, str]:
         """The words of the cells of one kind, by their codes."""

@@ -44,14 +44,15 @@ def are_class_codes(numbers: Floats, name: str) -> bool:
 
 
 def one_hot_ending(table: Table, columns: Sequence[int]) -> list[int]:
-    """The last few of `columns`, if each row has a 1 in just one of them; else nothing."""
+    """The last few of `columns`, if each row has a 1 in just one of them, and 0 or -1 in the
+    others; else nothing."""
     total = np.zeros(table.row_count)
     for count, column in enumerate(reversed(columns), 1):
         numbers = table.columns[column].numbers
         known = numbers[~np.isnan(numbers)]
-        if len(known) < _FEWEST_ROWS or not known.any() or np.any((known != 0) & (known != 1)):
+        if len(known) < _FEWEST_ROWS or 1 not in known or np.any((known != 0) & (abs(known) != 1)):
             break
-        total += numbers
+        total += np.maximum(numbers, 0)
         sums = total[~np.isnan(total)]
         if count > 1 and len(sums) == len(known) and np.all(sums == 1):
             return list(columns[-count:])
@@ -68,6 +69,7 @@ def one_hot_classes(table: Table, columns: Sequence[int]) -> dict[int, Label]:
 def one_hot_index(table: Table, columns: Sequence[int]) -> Ints:
     """Which of the columns has each row's 1; NO_VALUE for a row with a gap."""
     marks = np.column_stack([numbers_in(table, column) for column in columns])
+    marks[marks == -1] = 0
     has_gap = np.any(np.isnan(marks), axis=1)
     is_bad = ~has_gap & ((np.count_nonzero(marks, axis=1) != 1) | (marks.sum(axis=1) != 1))
     if is_bad.any():

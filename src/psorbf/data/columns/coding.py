@@ -198,7 +198,8 @@ def feature_of(
     missing = table.codes.get(column, ())
     notation = "" if categorical else notation_of(cells, name)
     if categorical or (not notation and is_text(cells)):
-        levels = levels_in(cells, GAPS_IN_CATEGORIES, _names_among(cells))[0]
+        gaps = GAPS_IN_LABELS if column in table.categorical else GAPS_IN_CATEGORIES  # if declared
+        levels = levels_in(cells, gaps, _names_among(cells))[0]
         return Feature(name, column, tuple(sorted(levels)), missing=missing)
     return Feature(name, column, notation=notation, missing=missing)
 

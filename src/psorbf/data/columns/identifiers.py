@@ -44,8 +44,9 @@ def is_identifier(table: Table, column: int, target: Floats, *, inputs: int, cla
             return True
         # Specimen numbers, even with gaps, give away classes that were entered in turn.
         known = target[~np.isnan(target)]
-        in_turn = np.count_nonzero(np.diff(known)) < len(np.unique(known))
-        if in_turn and len(numbers) >= 20 and np.median(np.diff(numbers)) <= 10:
+        in_turn = np.count_nonzero(np.diff(known)) < 2 * len(np.unique(known))
+        is_serial = np.median(np.diff(numbers)) <= 10 or np.ptp(numbers) < low / 10
+        if in_turn and len(numbers) >= 20 and is_serial:
             return is_dense or len(np.unique(np.diff(numbers))) > 1
     if classes and column == 0 and not is_named and _are_record_numbers(numbers):
         return True
@@ -117,7 +118,8 @@ def _are_record_numbers(numbers: Floats) -> bool:
 
 
 def counts_rows(numbers: Floats) -> bool:
-    return len(numbers) >= 5 and np.array_equal(numbers[1:], numbers[:-1] + 1)
+    is_long = len(numbers) >= (2 if numbers[0] == 0 else 5)
+    return is_long and np.array_equal(numbers[1:], numbers[:-1] + 1)
 
 
 def _mostly_counts(numbers: Floats) -> bool:

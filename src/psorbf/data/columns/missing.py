@@ -19,8 +19,9 @@ from psorbf.data.words import tidy
 _CONVENTIONAL = re.compile(
     r"-99|-?(99+\.?9+|999+[78]|999\.25|8888+|7777+|6999|3276[678]|65535|214748364[78])"
 )
-_SHORT = re.compile(r"-1|-9|99|-\d0{2,}|-(\d)\1+|(\d)\2{2,}")  # codes only if they recur
+_SHORT = re.compile(r"-1|-9(?:\.9+)?|99|-\d0{2,}|-(\d)\1+|(\d)\2{2,}")  # codes only if they recur
 _HUGE = 1e15
+_COLDEST = -274  # above this, a low that recurs may be a freezer, or a floor in decibels
 _MOST_CODES = 6  # at one end of a column
 _DENSE = 10  # different values, among which a gap means something
 
@@ -67,7 +68,7 @@ def find_codes(
     for numbers in columns.values():
         for sign, extreme in ((1, np.fmin), (-1, np.fmax)):
             end = float(extreme.reduce(numbers))
-            may_be = end % 1 == 0 and (end < 0 or end >= 99) and not only_sure
+            may_be = (end < 0 or (end % 1 == 0 and end >= 99)) and not only_sure
             if _is_sure(end) or (may_be and (end % 100 == 0 or np.sum(numbers == end) > 1)):
                 found.update(_codes_at_end(sign * numbers, sign, only_sure))
     if not found:
@@ -88,24 +89,27 @@ def find_codes(
 def _codes_at_end(numbers: Floats, sign: int, only_sure: bool) -> list[float]:
     """The codes among the lowest of `numbers`, which are the column's times `sign`."""
     values, counts = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
+    if len(values) > _DENSE and _is_sure(sign * float(values[-1])):
+        values = values[:-1]  # a code at the other end would hide these
     codes: list[float] = []
     for size in range(1, min(_MOST_CODES + 1, len(values))):
         value, rest = sign * float(values[size - 1]), values[size:]
         gap, span = rest[0] - values[size - 1], rest[-1] - rest[0]
         recurs = counts[size - 1] > 1 and not only_sure
         recurs = recurs and (len(rest) >= _DENSE or (len(rest) >= 4 and gap > 10 * span))
-        if abs(value) >= (1e9 if recurs else _HUGE):
-            is_apart = 0 < (1e6 if recurs else 1e9) * np.abs(rest).max() < abs(value)
+        is_vast = 0 < (1e4 if recurs else 1e9) * np.abs(rest).max() < abs(value)
+        if abs(value) >= _HUGE or (recurs and is_vast):
+            is_apart = is_vast
         elif _is_sure(value) or (recurs and _SHORT.fullmatch(_spelt(value))):
             is_price = value > 0 and np.mean([_spelt(-v)[-1] == "9" for v in rest[:20]]) > 0.5
             is_apart = (value < 0 or (span > 0 and not is_price)) and _is_foreign(
                 value, np.sort(sign * rest)
             )
-        elif value < 0 and value % 1 == 0 and not only_sure:
+        elif value < 0 and not only_sure:
             in_family = size > 1 and abs(values[size - 1] / values[size - 2] - 1) < 0.02
             if counts[size - 1] < 3 and value % 100 and not (in_family and counts[size - 2] >= 3):
                 break
-            is_apart = len(rest) >= _DENSE and gap > 3 * span
+            is_apart = len(rest) >= _DENSE and gap > (3 if value < _COLDEST else 10) * span
         else:
             break
         if is_apart:

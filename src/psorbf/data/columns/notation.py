@@ -11,6 +11,7 @@ from psorbf.data.dates import COUNTS, ORDERS, as_days, readings
 from psorbf.data.words import DATE, NUMBER, TEXT
 
 _DATE_NAME = re.compile(r"(.*[ _])?(date([ _]?time)?|datum|ds|day|month)|.*(日期|年月|月份)", re.I)
+_RATE_NAME = re.compile(r".*(day|month)", re.IGNORECASE)  # as in sales per day
 _TIME_NAME = re.compile(r"(.*[ _])?(time([ _]?stamp)?|ts|epoch)|.*时间戳?", re.IGNORECASE)
 _RATIO = re.compile(r"([1-9]\d*(?:\.\d+)?) ?[:：∶] ?([1-9]\d*(?:\.\d+)?|0\.\d+)")
 _SURE_DATE = re.compile(r"\d{4}|[^\d./-]")  # unlike 10-10-10, which may be a fertiliser
@@ -64,7 +65,7 @@ def _numeric_notation(numbers: Floats, name: str) -> str:
         return ""
     is_date, is_time = _DATE_NAME.fullmatch(name), _TIME_NAME.fullmatch(name)
     days = as_days(numbers, "digits")
-    in_order = len(np.unique(days)) > _FEW and not 0.1 <= np.mean(np.diff(days) < 0) <= 0.9
+    in_order = len(np.unique(days)) > _FEW and _runs_in_order(days)
     crosses_months = np.ptp(days) > 31
     if np.isfinite(days).all() and (is_date or is_time or (in_order and crosses_months)):
         return "digits"
@@ -75,8 +76,14 @@ def _numeric_notation(numbers: Floats, name: str) -> str:
             # A "time" of 30,000 or 2e8 may as well be how long something took.
             as_time = 0 < np.median(np.diff(numbers[:_WORDS_JUDGED], append=0)) <= 1
             as_time = as_time if per_day == 1 else numbers.min() >= 10 * low
+            if _RATE_NAME.fullmatch(name):
+                is_date = is_date if _runs_in_order(numbers) else None
             return notation if is_date or (is_time and as_time) else ""
     return ""
+
+
+def _runs_in_order(numbers: Floats) -> bool:
+    return not 0.1 <= np.count_nonzero(np.diff(numbers) < 0) / max(len(numbers) - 1, 1) <= 0.9
 
 
 def values_in(cells: Cells, notation: str) -> Floats:

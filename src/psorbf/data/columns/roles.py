@@ -23,6 +23,7 @@ _SPLITS = re.compile(
 )
 _WAVELENGTH = re.compile(r"(\D*)(\d+(?:[.,]\d+)?).*")
 _SPECTRUM = 10  # columns at least
+_FEWEST_MEASUREMENTS = 10
 _USUAL_CATEGORIES = 100
 _MOST_CATEGORIES = 1000  # each becomes an input of its own
 
@@ -102,6 +103,8 @@ def _start_of_spectrum(table: Table, last: int) -> int:
     numbers = [float(part[2].replace(",", ".")) for part in run if part]
     if not table.has_header or len(run) < _SPECTRUM or len(set(np.sign(np.diff(numbers)))) > 1:
         return last
+    if abs(numbers[0] - numbers[-1]) == len(run) - 1 and 1900 <= min(numbers) < max(numbers) < 2100:
+        return last  # years
     start = last + 1 - len(run)
     top = np.array([cells.numbers[:500] for cells in table.columns[start : last + 1]])
     top[~np.isfinite(top)] = 0
@@ -118,7 +121,7 @@ def _are_remarks(table: Table, column: int) -> bool:
     cells = table.columns[column]
     counts = np.bincount(cells.codes[cells.kinds == TEXT], minlength=1)
     if cells.count(NUMBER) >= counts.sum():
-        return 5 * cells.count(NUMBER) < len(cells)
+        return cells.count(NUMBER) < min(len(cells) / 5, _FEWEST_MEASUREMENTS)
     varied = 2 * np.count_nonzero(counts) > counts.sum()
     return bool(counts.sum() < 0.75 * len(cells) or varied or counts.max() > 0.8 * counts.sum())
 

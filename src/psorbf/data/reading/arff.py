@@ -18,6 +18,8 @@ _ATTRIBUTE = re.compile(
     re.IGNORECASE,
 )
 _FIELD = re.compile(rf"(?:{_QUOTED}|[^,\t%])+|%.*")
+_OUTPUTS = re.compile(r"^@outputs?\s(.*)", re.IGNORECASE | re.MULTILINE)  # KEEL's targets
+_HEADER = 1_000_000  # characters
 _NOT_PLAIN = re.compile(r"[\s'\"%<]|,,|,$")
 
 
@@ -58,7 +60,10 @@ def read_arff(text: str, source: str) -> Table:
     columns = [Cells.of(each) if at in nominal else _cells(each) for at, each in by_column]
     table = Table.of(source, columns, names)
     table = table.with_note(f"{source}: {counted(len(rows), 'row')} of {len(names)} attributes.")
-    return replace(table, file_rows=np.array([n for n, _ in body]), categorical=tuple(nominal))
+    outputs = _fields(",".join(_OUTPUTS.findall(text, 0, _HEADER)))
+    targets = tuple(column for column, name in enumerate(names) if name in outputs)
+    file_rows = np.array([number for number, _ in body])
+    return replace(table, file_rows=file_rows, categorical=tuple(nominal), targets=targets)
 
 
 def _cells(words: Sequence[str]) -> Cells:

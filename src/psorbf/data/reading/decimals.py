@@ -30,11 +30,11 @@ def settle_decimals(
     that, as the training data was."""
     with_commas = [column for column, cells in enumerate(table.columns) if _with_comma(cells)]
     if not with_commas and not setting and separator == ",":
-        return table
-    mark = setting or vote(table.columns) or (trained if separator != "," else None)
-    if mark is None and any(map(_has_thousands, table.columns)):
+        return replace(table, form=replace(table.form, decimal="point"))
+    usual = _USUAL_WITH.get(separator) if with_commas else None
+    mark = setting or vote(table.columns) or usual or trained
+    if mark is None and _has_thousands(table, separator):
         mark = "comma"
-    mark = mark or (_USUAL_WITH.get(separator) if with_commas else None)
     table = replace(table, form=replace(table.form, decimal=mark))
     if mark == "comma":
         columns = [_read_with_comma(cells) for cells in table.columns]
@@ -46,11 +46,28 @@ def settle_decimals(
     return table
 
 
-def _has_thousands(cells: Cells) -> bool:
-    """987 beside 1.234: with a decimal point, it would have three decimals too."""
-    words = cells.distinct_words(NUMBER).values()
-    dotted = sum("." in word for word in words)
-    return dotted >= 3 and any(word.isdecimal() and 1 < len(word) < 4 for word in words)
+def _has_thousands(table: Table, separator: str | None) -> bool:
+    """987 beside 1.234: with a decimal point, it would have three decimals too.
+
+    But a 25 that was typed in among 24.125 and 26.250 shows nothing, nor does the code 999.
+    """
+    doubtful = None
+    for column, cells in enumerate(table.columns):
+        words = cells.distinct_words(NUMBER).values()
+        dotted = [number_of(word, "point") or 0 for word in words if "." in word]
+        whole = [int(word) for word in words if word.isdecimal() and 1 < len(word) < 4]
+        if len(dotted) >= 3 and whole:
+            above = {number for number in whole if number > 2 * max(dotted)} - {99, 999}
+            if separator == ";" or len(above) >= 3:
+                return True
+            doubtful = (column, min(above), max(dotted)) if above else doubtful
+    if doubtful:
+        column, small, large = doubtful
+        raise UserError(
+            f"{table.where(column)} has {small} beside {large:.3f}. Set `decimal: point`, or "
+            "`decimal: comma` if its points set off thousands."
+        )
+    return False
 
 
 def _with_comma(cells: Cells) -> dict[int, str]:

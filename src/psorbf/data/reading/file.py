@@ -153,6 +153,8 @@ def _orientations(grid: Grid, settings: DataSettings, schema: Schema | None) -> 
     if settings.transpose == "auto" and grid.columns:
         if schema is None:
             ways = [grid_is_transposed(grid.columns)]
+        elif _starts_with_names(grid, schema):
+            ways = [True]
         elif schema.form.transposed:
             # A file as long as this, or one with the model's names on top, is the usual way round.
             top = {cells.text(0) for cells in grid.columns}
@@ -164,6 +166,13 @@ def _orientations(grid: Grid, settings: DataSettings, schema: Schema | None) -> 
             if way
             else grid
         )
+
+
+def _starts_with_names(grid: Grid, schema: Schema) -> bool:
+    """Whether the model's features are named down the first column."""
+    first, count = grid.columns[0], len(schema.features)
+    top = range(min(len(first), schema.column_count + FEW_VARIABLES))
+    return count > 1 and set(schema.feature_names) <= set(map(first.text, top))
 
 
 def _merit(table: Table, schema: Schema | None) -> tuple[bool, bool, bool]:

@@ -172,7 +172,8 @@ def _is_header_of_numbers(top: _Top, row: int) -> bool:
 
 def _are_pandas_names(names: Floats, body: Floats) -> bool:
     """0, 1, 2, 3, or 0, 1, 2, 0 where the target was joined on, unless the rows are much alike."""
-    if len(names) < 4 or len(body) < 10 or names[-1] not in (0, len(names) - 1):
+    are_unlike = len(body) >= 10 or np.any(body % 1 > 0)
+    if len(names) < 4 or not are_unlike or names[-1] not in (0, len(names) - 1):
         return False
     counts = np.array_equal(names[:-1], np.arange(len(names) - 1))
     return counts and not np.all(body[:, :-1] == names[:-1], axis=1).any()

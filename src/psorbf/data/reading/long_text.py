@@ -59,9 +59,10 @@ def read_rest(
             )
         except (ValueError, pd.errors.ParserWarning):
             return None
-    with ThreadPoolExecutor(2) as pool:  # copying the columns takes a third as long as parsing
-        rest = [frame[column] for column in range(len(top))]
-        return list(pool.map(lambda cells, series: cells.followed_by(_cells(series)), top, rest))
+    rest = [series for _, series in frame.items()]
+    with ThreadPoolExecutor(2) as pool:  # copying long columns takes a third as long as parsing
+        each = pool.map if len(frame) > len(top) else map
+        return list(each(lambda cells, series: cells.followed_by(_cells(series)), top, rest))
 
 
 def _only_numbers(cells: Cells, mark: DecimalMark | None) -> bool:

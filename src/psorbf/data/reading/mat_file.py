@@ -292,6 +292,8 @@ def _array_parts(name: str, array: NDArray[Any]) -> Iterator[Variable]:
         for index, inner in enumerate(array.ravel("F"), 1):
             inner = {field: inner[field] for field in fields} or inner
             yield from _parts(f"{name}({index})" if fields else f"{name}{{{index}}}", inner)
+    elif not fields and len({np.shape(cell) for cell in array.flat}) == 1 and 1 in array.shape:
+        yield from _parts(name, np.array(array.ravel().tolist()).squeeze())
     else:
         yield Variable(name, np.empty((0, 0)), unreadable=f"{array.size:,} separate arrays")
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from psorbf.arrays import Floats
 from psorbf.data.cells import Cells
 from psorbf.data.dataset import Form, Schema
 from psorbf.data.reading.mat_file import Variable, read_variables
@@ -18,7 +19,7 @@ from psorbf.errors import UserError, did_you_mean
 
 _INPUTS = r"x|xs|p|in|inputs?|fea|features?|attributes|predictors|samples|meas|data"
 _TARGETS = r"y|ys|t|out|outputs?|targets?|labels?|class(es)?|gnd|responses?"
-_PART = re.compile(r"(train(?:ing)?|trn|tra?)|(test(?:ing)?|tst|te|ts)")
+_PART = re.compile(r"(train(?:ing)?|trn|tra?|cal)|(test(?:ing)?|tst|te|ts)")
 _RESULT = re.compile(r"(?<![a-z])(sim|pred|err(or)?(?![a-z])|resid|idx)", re.IGNORECASE)
 _FEWEST_SAMPLES = 3
 
@@ -64,6 +65,9 @@ def readings(variables: Sequence[Variable]) -> list[Choice]:
     thin = [(x, y) for x, y in thin if named or y not in matrices]
     singles = [(each,) for each in matrices or usable]
     choices: Sequence[Choice] = both or thin or singles
+    rivals = [(x, y) for x, y in thin if x in matrices]
+    if both and rivals and not any(x in matrices for x, _ in both):
+        return [*rivals, *both]  # beside a matrix, vectors P and T may be two quantities
     if tested := [each for each in choices if counterpart(each, variables)]:
         return [each for each in tested if role(each[0].name)[1]] or tested
     if both:
@@ -72,6 +76,9 @@ def readings(variables: Sequence[Variable]) -> list[Choice]:
         return []
     # A matrix called data or res may well hold its own target.
     is_inputs = len(matrices) == 1 and matrices[0].name.lower() not in ("data", "res")
+    if is_inputs and not thin:  # evenly spaced values may be times, or a calibration's standards
+        even = [y for y in usable if _steps(y).size and _steps(y)[0] != 1]
+        return [*((matrices[0], y) for y in even if _axes(matrices[0], y)), *singles]
     return list(thin) if thin and (named or is_inputs) else [*thin, *singles]
 
 
@@ -105,12 +112,17 @@ def _may_be_targets(y: Variable, x: Variable) -> bool:
         return False
     if min(y.values.shape) > 1:
         return True
-    values = y.values.ravel()
-    if values.dtype == object:
-        return len(set(values.tolist())) < len(values)
-    steps = np.diff(np.sort(values.astype(float)))
-    is_even = steps[0] != 0 and np.allclose(steps, steps[0], rtol=0.05)
-    return not (is_even and len(values) == max(x.values.shape))
+    if y.values.dtype == object:
+        return len(set(y.values.flat)) < y.values.size
+    return not (_steps(y).size and y.values.size == max(x.values.shape))
+
+
+def _steps(variable: Variable) -> Floats:
+    """Those of a vector of evenly spaced numbers, or of wavenumbers made from such; else none."""
+    if variable.values.dtype == object or min(variable.values.shape) > 1:
+        return np.empty(0)
+    steps = np.diff(np.sort(variable.values.astype(float), axis=None))
+    return steps if steps[0] and np.allclose(steps[1:], steps[:-1], rtol=0.05) else np.empty(0)
 
 
 def counterpart(choice: Choice, variables: Sequence[Variable]) -> Choice:
@@ -120,11 +132,12 @@ def counterpart(choice: Choice, variables: Sequence[Variable]) -> Choice:
         return re.sub(_PART.pattern + "|_", "", name, flags=re.IGNORECASE)
 
     tests = [each for each in variables if role(each.name)[1] == "test" and each.values.size]
-    found = [
-        [test for test in tests if stem(test.name) == stem(each.name) and test is not each][:1]
-        for each in choice
-    ]
-    return tuple(each[0] for each in found) if all(found) else ()
+    # Letter case matters only where it tells two training variables apart, as p_train and P_train.
+    stems = [stem(each.name) for each in variables if each not in tests]
+    fold = str if len(set(map(str.lower, stems))) < len(set(stems)) else str.lower
+    by_stem = {fold(stem(test.name)): test for test in reversed(tests) if test not in choice}
+    found = [by_stem.get(fold(stem(each.name))) for each in choice]
+    return tuple(filter(None, found)) if all(found) else ()
 
 
 def for_model(variables: Sequence[Variable], schema: Schema) -> list[Choice]:
@@ -135,9 +148,17 @@ def for_model(variables: Sequence[Variable], schema: Schema) -> list[Choice]:
         same = tuple(each for name in names for each in variables if each.name == name)
         if choice := counterpart(wanted, variables) or (same if len(same) == len(names) else ()):
             return [choice]
+    by_name = {_own_name(each): each for each in variables if min(each.values.shape) == 1}
+    if schema.has_header and by_name.keys() >= set(schema.feature_names):
+        columns = (*schema.feature_names, *schema.targets)
+        return [tuple(by_name[name] for name in columns if name in by_name)]
     choices = [counterpart(each, variables) or each for each in readings(variables)]
     fitting: list[Choice] = [(each,) for each in variables if _fitting_axes(each, schema)]
     return choices if len(choices) == 1 and len(choices[0]) > 1 else fitting or choices
+
+
+def _own_name(variable: Variable) -> str:
+    return variable.name.rpartition(".")[2]
 
 
 def _fitting_axes(variable: Variable, schema: Schema) -> list[int]:
@@ -221,11 +242,15 @@ def table_of(choice: Choice, source: str, transpose: bool | None, schema: Schema
         else:
             columns += map(Cells.of_numbers, np.asarray(rows, np.float64))
         names += variable.columns or ([variable.name] if len(rows) == 1 else [""] * len(rows))
+    # A vector for each column: their names are a header, where new samples have the model's.
+    own = [_own_name(each) for each in choice]
+    is_named = set(schema.feature_names) <= set(own) if schema else len(choice) > 2
+    is_named = is_named and len(set(own)) == len(names)
     what = " and ".join(map(str, choice))
     return replace(
         Table.of(source, columns, None),
-        names=distinct_names(names),
-        has_header=bool(choice[0].columns),
+        names=distinct_names(own if is_named else names),
+        has_header=is_named or bool(choice[0].columns),
         targets=tuple(range(len(names) - len(rows), len(names))) if len(choice) > 1 else (),
         form=Form(transposed=bool(axes[0]), variables=tuple(each.name for each in choice)),
         notes=(f"{source}: {what}, with a sample in each {('row', 'column')[axes[0]]}.",),
