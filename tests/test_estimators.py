@@ -30,9 +30,9 @@ def test_scikit_learns_checks(estimator, check):
 
 
 def test_the_parameters_are_the_settings_of_a_run():
-    elsewhere = {*DataSettings.model_fields, "test_size", "out", "plots", "seed", "jobs"}
+    elsewhere = {*DataSettings.model_fields, "test_size", "out", "plots", "seed", "jobs", "lags"}
     wanted = {*Settings.model_fields} - elsewhere | {"random_state", "n_jobs", "split"}
-    assert set(RBFClassifier().get_params()) == wanted
+    assert {*RBFClassifier().get_params(), *RBFRegressor().get_params()} == wanted
     assert RBFClassifier()._settings({}) == Settings(test_size=0, jobs=1)
 
 
