@@ -37,7 +37,7 @@ def fit_intervals(
     """
     rows = np.flatnonzero(np.isfinite(held_out).all(axis=1))
     rows = rows[at_most(len(rows), MOST_RESIDUALS)]
-    chosen = at_most(len(inputs), np.clip(neurons, FEWEST_ANCHORS, MOST_ANCHORS))
+    chosen = at_most(len(inputs), np.clip(neurons // 2, FEWEST_ANCHORS, MOST_ANCHORS))
     offset, scale = _distance_space(inputs[at_most(len(inputs), MOST_RESIDUALS)])
     anchors = (inputs[chosen] - offset) / scale
     distance = _distances((inputs[rows] - offset) / scale, anchors, folds.trains_on(rows, chosen))
