@@ -60,7 +60,9 @@ LABEL_DOUBT = 0.02  # added to the true class's probability, so a mislabelled ro
 
 # Calibration. The slopes are of the logits, by outputs that run from 0 to 1.
 FIRST_SLOPE, FLATTEST = 4.0, 0.5  # the first is that of a logistic curve through 0.5
-STEEPEST = 5.0  # per deviation of the outputs; more would make a few rows decide the loss
+# Per deviation of the outputs and cube root of the rows. Steeper, a few rows decide the loss,
+# and the search overfits them.
+STEEPEST = 0.5
 SHIFT_PRIOR = 10.0  # a precision: a threshold moves by about 0.3 at most
 NEWTON_STEPS, SETTLED = 6, 0.05  # the loss is flat by the time that the slope moves this little
 MARGIN_STEPS = 10  # of the hinge loss, by when its gain is had

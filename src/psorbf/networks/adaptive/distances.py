@@ -84,9 +84,12 @@ def learn_candidate(
         everything.x, distance.ranking, rotates, distance.norm, distance.is_fixed
     )
 
-    def learned_from(rows: Ints) -> Learned:
+    each: list[Learned] = []
+    for rows in training:
         seen = problem.take(problem.draw(rows, c.METRIC_ROWS, rng))
-        return learn(family, seen, (distance.start(family, seen), distance.params_for(seen)), rng)
+        # In time order a fold knows all that the one before did, so its kernel starts from there.
+        params = each[-1][1] if each and problem.folds.is_past_only else distance.params_for(seen)
+        each.append(learn(family, seen, (distance.start(family, seen), params), rng))
 
     def kernel(learned: Learned) -> Kernel:
         metric = family.metric(learned[0])
@@ -94,8 +97,9 @@ def learn_candidate(
         metric = replace(metric, scale=metric.scale / unit)
         return Kernel(distance.name, learned[1], metric, distance.norm)
 
-    each = [learned_from(rows) for rows in training]
     final = _mean(each)
+    if problem.folds.is_past_only:
+        final = final[0], each[-1][1]
     # Values bear further steps on all the rows; labels overfit. A lone fold must stay unseen.
     if problem.labels is None and len(each) > 1:
         final = learn(family, everything, final, rng, c.REFINING_PACE)

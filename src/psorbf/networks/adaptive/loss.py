@@ -73,7 +73,8 @@ class Calibration:
         slope = self.slope - by_slope / max(curvature + coupling @ following, 1e-12)
 
         # Far from the optimum a full step overshoots, so limit it, at the mean outputs.
-        slope = min(max(slope, self.slope / 3), self.slope * 3, c.STEEPEST / (deviation + 1e-3))
+        steepest = c.STEEPEST * np.cbrt(problem.rows) / (deviation + 1e-3)
+        slope = min(max(slope, self.slope / 3), self.slope * 3, steepest)
         step = max(float(slope), c.FLATTEST) - self.slope
         drift = step * (mean - mean.mean())
         move = np.clip(alone + following * step + drift, -1.5, 1.5) - drift
