@@ -2,13 +2,11 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from psorbf.arrays import Bools, Floats, Ints
 from psorbf.data.cells import Cells
-from psorbf.data.columns.missing import with_gaps
 from psorbf.data.columns.notation import days_in, notation_of, values_in
 from psorbf.data.dataset import UNSEEN_CATEGORY, Aside, Feature, Label, Reason
 from psorbf.data.table import Table, counted, listed
@@ -218,9 +216,7 @@ def code_features(
     table: Table, features: Sequence[Feature], columns: Sequence[int], other_fix: str = ""
 ) -> tuple[Floats, list[str]]:
     """`Dataset.x` from these columns, and notes on its gaps and unseen categories."""
-    codes = {column: each.missing for each, column in zip(features, columns, strict=True)}
-    table = with_gaps(replace(table, notes=()), codes)
-    coded, notes = [], list(table.notes)
+    coded, notes = [], []
     for feature, column in zip(features, columns, strict=True):
         if not feature.categories:
             coded.append(numbers_in(table, column, other_fix, feature.notation))

@@ -40,7 +40,10 @@ def without_codes(
 def with_gaps(table: Table, codes: dict[int, tuple[float, ...]]) -> Table:
     columns, names, found, total = list(table.columns), [], set(), 0
     for column in filter(codes.get, codes):
-        is_code = is_among(columns[column].numbers, codes[column])
+        single = np.clip(codes[column], -3.4e38, 3.4e38).astype(
+            np.float32
+        )  # as a file may hold them
+        is_code = np.isin(columns[column].numbers, [*codes[column], *single])
         if is_code.any():
             names.append(table.names[column])
             found.update(np.unique(columns[column].numbers[is_code]).tolist())
@@ -53,11 +56,6 @@ def with_gaps(table: Table, codes: dict[int, tuple[float, ...]]) -> Table:
         f"{', '.join(f'{code:.10g}' for code in sorted(found))} means missing: "
         f"{counted(total, 'value')} in {listed(names)} (`missing` overrules this)."
     )
-
-
-def is_among(numbers: Floats, codes: Sequence[float]) -> np.ndarray:
-    """Also as single precision has rounded them."""
-    return np.isin(numbers, [*codes, *np.clip(codes, -3.4e38, 3.4e38).astype(np.float32)])
 
 
 def find_codes(

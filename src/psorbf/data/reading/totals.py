@@ -143,7 +143,7 @@ def _adds_up(
     any_statistic: bool = False,
 ) -> bool:
     is_named, is_total = bool(_STATISTIC.fullmatch(label)), re.fullmatch(f"({_SUM}):?", label)
-    tried = [np.mean, *_OTHER_STATISTICS * (is_named or any_statistic)]
+    tried: list[Callable[..., Any]] = [np.mean, *_OTHER_STATISTICS * (is_named or any_statistic)]
     pairs = [(float(numbers[row]), numbers) for numbers in columns if np.isfinite(numbers[row])]
     digits, sums, large, misses = 0.0, 0, 0, 0
     for value, numbers in pairs:
