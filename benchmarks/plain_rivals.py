@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from scipy.special import expit
+from scipy import special
 from sklearn import ensemble, linear_model, neighbors, neural_network, svm
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.cross_decomposition import PLSRegression
@@ -32,7 +32,7 @@ class RandomUnits(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, x: Any) -> Any:
-        return expit(x @ self.drawn_[1:] / x.shape[1] ** 0.5 + self.drawn_[0])
+        return special.expit(x @ self.drawn_[1:] / x.shape[1] ** 0.5 + self.drawn_[0])
 
 
 class PlsClassifier(PLSRegression):
