@@ -162,7 +162,7 @@ def suite(options: argparse.Namespace) -> None:
     """The seeds take the suite's fixed splits in turn. Each figure is a mean over the splits."""
     header("Dataset", "Score", "evolved", "EvoRBF", "Units", "CPU s")
     by_class_set = {}
-    for name in (*public_data.CLASSIFICATION, *public_data.REGRESSION):
+    for name in public_data.FIFTEEN:
         table, task = public_data.load(name), public_data.task(name)
         data = dataset_from_memory(table.drop(columns="target"), table["target"], task)
         score = "r2" if task == "regression" else "accuracy"

@@ -100,9 +100,9 @@ POWER_STEPS = 5  # toward the principal direction, which need not be exact
 DEPENDENT_SEARCH_ROWS = 600  # a neighbourhood may lie within one fold, so these are solved as one
 
 # The final fit.
-EXACT_ROWS = 8000  # a kernel of half a gigabyte
+EXACT_ROWS = 6000  # where the exact fit comes to cost what the Nyström method does
 WORK = 4e11  # beyond that, rows times centres squared: some ten seconds
-FEWEST_CENTERS, MOST_CENTERS = 1000, 4000
+FEWEST_CENTERS, MOST_CENTERS = 1000, 3000  # with more, a tuned SVM is faster at 10,000 rows
 PILOT_ROWS, CANDIDATES_PER_CENTER = 2000, 8  # enough to tell hard rows from easy ones
 EVEN_ODDS = 0.2  # of the mean odds go to every row, so that easy regions keep some centres
 RELEVANCE_PAIRS, RELEVANCE_WORK = (64, 400), 5e6  # pairs of rows, and responses: about 20 ms
