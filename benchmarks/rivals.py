@@ -16,16 +16,12 @@ import timing
 HERE = Path(__file__).parent
 RIVALS = "linear,pls,svm,bp,elm,grnn,forest,boosting"
 SEEDS = 5
-NAMES = (
-    *("wine", "wdbc", "sonar", "pima", "vehicle", "segment", "banana", "penbased", "glass"),
-    *("german", "yeast", "autompg", "diabetes", "concrete", "abalone"),
-)
 
 
 def scores(folder: Path) -> None:
     found = {}
     train, test = folder / "train.csv", folder / "test.csv"
-    for name in NAMES:
+    for name in public_data.FIFTEEN:
         task = public_data.task(name)
         for table, file in zip(public_data.split(name, 0), (train, test), strict=True):
             table.to_csv(file, index=False)
