@@ -170,8 +170,8 @@ def folds_of_pairs(pairs: Iterable[tuple[Ints, Ints]], rows: int) -> Folds:
     of_row: list[Ints] = []
     training: list[list[Bools]] = []
     for train, held_out in pairs:
-        among = [np.intersect1d(each, np.arange(rows)) for each in (train, held_out)]
-        if not all(map(len, among)) or len(among[1]) < len(held_out) or np.intersect1d(*among).size:
+        is_outside = np.any(np.append(train, held_out) >= rows)
+        if is_outside or not len(train) or not len(held_out) or np.isin(train, held_out).any():
             raise UserError(
                 f"Each of `folds` needs rows to train on and others to hold out, below {rows}."
             )

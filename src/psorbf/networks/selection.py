@@ -125,7 +125,7 @@ class Selection:
         self.products.mT[stale] = products.T
         self.doubt[stale] = np.where(fresh < np.inf, 2 * ROUNDING * np.sqrt(fresh * first), 0)
         self.norms[stale] = fresh - self.doubt[stale] / 2
-        self.growing[networks] = (stale & (self.norms < np.inf)).any(axis=-1)[networks]
+        self.growing[networks] = (stale & (self.norms < np.inf))[networks].any(axis=-1)
         scores = np.full(stale.shape, -1.0)
         scores[stale] = ((products**4).sum(axis=0) + TINY) / fresh**2
         return scores[networks].argmax(axis=-1)
