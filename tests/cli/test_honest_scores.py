@@ -27,7 +27,7 @@ def dated(table):
 
 @pytest.mark.parametrize("make", WITHOUT_SKILL, ids=lambda make: make.__name__)
 def test_no_skill_is_shown_where_there_is_none(optimize, make):
-    reports = [optimize(saved(make(np.random.default_rng(seed)))).report for seed in range(3)]
+    reports = [optimize(saved(make(np.random.default_rng(seed)))).report for seed in range(5)]
     assert {report["data"]["split"] for report in reports} == {WITHOUT_SKILL[make]}
     name, limit = ("r2", 0.3) if reports[0]["task"] == "regression" else ("accuracy", 0.68)
     for split in ("cv", "test"):
