@@ -1,6 +1,7 @@
 import re
 from typing import get_args
 
+import numpy as np
 import pytest
 from helpers import QUICK, blobs, dataset, settings_with, wave
 
@@ -11,6 +12,7 @@ from psorbf.experiment.run import run_experiment
 from psorbf.networks.adaptive.distances import DISTANCES
 from psorbf.networks.problem import Criterion
 from psorbf.output.description import CITATION, REFERENCES, description
+from psorbf.output.figures.chart import number
 from psorbf.output.report import build_report
 from psorbf.phrases import catalogue, speaking
 
@@ -52,6 +54,30 @@ def test_it_claims_only_what_was_done(tmp_path, settings, said, unsaid):
     _, english, _ = described(tmp_path, wave(), **settings)
     assert said in english
     assert unsaid not in english
+
+
+def test_each_target_has_its_own_errors_typeset_for_a_paper(tmp_path):
+    x, y = wave()
+    report, english, chinese = described(tmp_path, (x, np.c_[y, 1e8 * y]), network="newrb")
+    test = report["metrics"]["test"]
+    for text in (english, chinese):
+        assert all(number(each["rmse"]) in text for each in test["per_target"].values())
+        assert number(test["rmse"]) not in text
+        assert "×10" in text
+        assert not re.search(r"e\+\d|\(s\)", text)
+    assert "networks[J]. Complex" in chinese
+    assert "networks. Complex" in english
+
+
+def test_what_qualifies_the_test_score_follows_it(tmp_path):
+    report, _, _ = described(tmp_path, blobs(gap=1))
+    report["metrics"]["test"]["repeated_rows"] = 4
+    report["network"]["linear_share"] = 0.65
+    english = description(report)
+    order = ("On the test set", "4 also occur", "Wilson", "Cross-validation on")
+    assert sorted(order, key=english.index) == list(order)
+    assert "35% that of the network and 65%" in english
+    assert f"iteration limit of {report['search']['iterations']} " in english
 
 
 def test_every_choice_has_its_words_and_every_citation_its_reference():

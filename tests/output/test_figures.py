@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 from drawing import drawn, points_not_in, texts
 
-from psorbf.config.settings import Settings
+from psorbf.config.settings import Plots, Settings
 from psorbf.data.dataset import UNSEEN_CATEGORY, Dataset, Feature, Schema
 from psorbf.experiment.run import run_experiment, run_scan
 from psorbf.output.figures import fonts
+from psorbf.output.figures.page import Page
 from psorbf.output.figures.run import run_charts
 from psorbf.output.record import Record
 from psorbf.output.run_files import write_run
@@ -110,6 +111,24 @@ def test_a_few_long_names_are_folded_and_none_is_left_out(trained, draw):
     for axes in result.figures["predictions"].axes:
         names = ["".join(label.get_text().split()) for label in axes.get_yticklabels()]
         assert names == [name.replace(" ", "") for name in LONG]
+
+
+def test_a_unit_and_a_score_stay_whole_on_their_line():
+    page = Page(Plots(), fonts.Fonts(Plots()))
+    name = page.name("全市居民日用电量（万kW·h）", "")
+    for room in range(8, 16):
+        assert "（万kW·h）" in page.wrapped(name, room)
+        assert "RMSE 1.332" in page.wrapped("Strength at 28 days: Test RMSE 1.332", room)
+
+
+def test_stacked_matrices_of_few_classes_fit_on_a_page(trained, draw):
+    figures = draw(trained(blobs(LONG), spread=1), "confusion_matrix", width_cm=16).figures
+    assert 2.54 * figures["confusion_matrix"].get_figheight() < 13
+
+
+def test_centres_that_are_all_the_rows_do_not_cover_them(trained, draw):
+    run = trained(blobs("ab", 2), network="newrbe", spread=1)
+    assert "Centres" not in texts(draw(run, "fit").figures["fit"])
 
 
 def test_without_titles_panels_are_lettered(trained, draw):

@@ -115,7 +115,11 @@ def number(value: float | None, style: str = ".4g") -> str:
 
 
 def scored(name: str, value: float | None) -> str:
-    return f"{score_name(name)} {number(value, SCORES[name].style)}"
+    return f"{score_name(name)} {scored_value(name, value)}"
+
+
+def scored_value(name: str, value: float | None) -> str:
+    return number(value, SCORES[name].style)
 
 
 def score_column(name: str, values: Any, label: str = "") -> tuple[str, Floats]:

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from psorbf.output.figures.page import Page
 
 DARK = 55  # per cent of shade that needs white writing
-DIGIT = 0.64  # ems
+DIGIT, HIGHEST_CELL = 0.64, 3.5  # ems
 MOST_LINES = 30  # of classes, down an axis
 WORST_NAMED = 5  # curves, when there are more classes than colours
 CURVE_POINTS = 500
@@ -53,7 +53,10 @@ def confusions(header: str, scored_sets: list[tuple[str, Metrics]]) -> Chart:
         names = page.names(classes, "class", share=0.22)
         margin = 2.5 + page.widest([*names[:MOST_LINES], phrase("confusion_matrix.precision")])
         least, lines = margin + 3.8 * (len(names) + 1), 1.1 * min(len(names), MOST_LINES)
-        all_axes = page.panels(len(matrices), 0.6, least=max(least, 22), lines=lines)
+        highest = min(HIGHEST_CELL * (len(names) + 1), 24)
+        all_axes = page.panels(
+            len(matrices), 0.6, least=max(least, 22), lines=lines, highest=highest
+        )
         titles = page.names(subjects, "variant")
         for axes, title, matrix in zip(all_axes, titles, matrices, strict=True):
             _draw_matrix(page, axes, matrix, names[: len(matrix)], page.panel_width - margin)
@@ -65,7 +68,7 @@ def confusions(header: str, scored_sets: list[tuple[str, Metrics]]) -> Chart:
     sheet: list[Column] = [
         (header, np.repeat(subjects, [len(matrix) for matrix in matrices])),
         (phrase("classes.true"), [name for matrix in matrices for name in classes[: len(matrix)]]),
-        *headed(phrase("figure.predicted"), *zip(classes, counts.T, strict=True)),
+        *headed(phrase("classes.predicted"), *zip(classes, counts.T, strict=True)),
         (phrase("figure.percent", text=phrase("confusion_matrix.recall")), recall),
         (phrase("figure.percent", text=phrase("confusion_matrix.precision")), precision),
     ]

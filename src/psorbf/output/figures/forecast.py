@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,9 +26,9 @@ def forecast(run: Record) -> Chart:
     about, target = run.report["forecast"], run.report["data"]["targets"][0]
     past, ahead = np.array(about["latest"]["values"], float), about["next"]
     places = np.arange(1 - len(past), about["horizon"] + 1)
-    times = places.tolist()
+    written = places.tolist()
     if about["latest"]["times"]:
-        times = about["latest"]["times"] + list(ahead.values())[1]
+        written = about["latest"]["times"] + list(ahead.values())[1]
     label = phrase("forecast.time" if about["latest"]["times"] else "forecast.step")
 
     def draw(page: Page) -> None:
@@ -46,7 +48,7 @@ def forecast(run: Record) -> Chart:
         if about["latest"]["times"]:
             stride = -(-len(places) // max(int(page.panel_width / EMS_PER_TIME), 2))
             ticks = np.arange((len(past) - 1) % stride, len(places), stride)
-            axes.set_xticks(places[ticks], [_short(times[at]) for at in ticks])
+            axes.set_xticks(places[ticks], [_short(written[at]) for at in ticks])
         else:
             page.whole_ticks(axes.xaxis)
         axes.set(xlabel=label, ylabel=page.name(target, phrase("numbered.target", name=1)))
@@ -54,6 +56,9 @@ def forecast(run: Record) -> Chart:
         page.title(axes, phrase("forecast.title", horizon=about["horizon"]))
         page.legend(entries)
 
+    times = written
+    with suppress(TypeError, ValueError):  # as text, dates could not be an axis in Excel
+        times = list(map(datetime.fromisoformat, written))
     blank = [None] * len(past)
     sheet: list[Column] = [(label, times), (phrase("figure.true"), past)]
     sheet += [

@@ -86,9 +86,8 @@ def regions(run: Record) -> Chart | None:
                 axes.plot(x[true == n], y[true == n], **look, fillstyle=fill)
             key = point_look(0, color=GREY, fillstyle=fill)
             entries.append((key, split.counted(split.name)))
-        page.legend([*entries, space.frame(page, axes)], beside=True)
-        accuracy = f"{splits[-1].name} {splits[-1].scores('accuracy')}"
-        page.title(axes, accuracy, phrase("fit.regions"))
+        page.legend(entries + space.frame(page, axes), beside=True)
+        page.title(axes, splits[-1].headline("accuracy"), phrase("fit.regions"))
 
     sheet: list[Column] = []
     for split in splits:

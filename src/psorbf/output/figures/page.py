@@ -34,7 +34,12 @@ FEW_NAMES = 12  # these may take two lines each
 LEGEND_KEY = 3.9  # its handle, and the gaps around it
 MOST_NAMED_TICKS = 60
 # A line may break after a space, a hyphen or a Chinese character, and within a very long word.
-WORD = re.compile(r"[（(]?(?:[\u2e80-\ud7ff]|[^\s\u2e80-\ud7ff（，：_-]{1,16}|.)[，：）_-]*\s*")
+WORD = re.compile(
+    r"(?:[（(][^\s()（）]{1,8}[）)]"  # but not within a unit in brackets
+    r"|[（(]?(?:[\u2e80-\ud7ff]|[^\s\u2e80-\ud7ff（，：_-]{1,16}|.))"
+    r"(?: −?\d+\.\d+%?(?=[,，]|$),?)?"  # or between a score and its value
+    r"[，：）_-]*\s*"
+)
 
 
 class Page:
@@ -56,17 +61,18 @@ class Page:
         *,
         least: float = 22,
         lines: float = 0,
+        highest: float = HIGHEST_PANEL,
         lead: bool = False,
     ) -> list[Axes]:
         """Axes in reading order, as many abreast as can be `least` wide. Call it once.
 
-        Each is `aspect` times as high as wide, or as high as `lines` of text if that is more.
+        Each is `aspect` times as high as wide up to `highest`, or as `lines` of text if more.
         With `lead`, the first has a row to itself.
         """
         across = max(min(int(self.width / least), count - lead), 1)
         self._rows = lead + math.ceil((count - lead) / across)
         self.panel_width = self.width / across
-        height = np.clip(aspect * (self.panel_width - MARGINS), LOWEST_PANEL, HIGHEST_PANEL)
+        height = np.clip(aspect * (self.panel_width - MARGINS), LOWEST_PANEL, highest)
         self.panel_height = max(float(height), LINE * lines)
         self._grow(self._rows * (self.panel_height + MARGINS))
         grid = self.figure.add_gridspec(self._rows, across)

@@ -37,7 +37,7 @@ STAR: Look = {"marker": "*", "markersize": 10, "markeredgewidth": 0.5, "linestyl
 def scan(run: Record) -> Chart:
     curve, search = run.report["scan"], run.report["search"]
     name = "cv_accuracy" if run.report["task"] == "classification" else "cv_rmse"
-    label, scores = score_column(name, curve["score"])
+    label, scores = score_column(name, curve["score"], _score_label(run, name))
     if search:
         # The score of a search that optimised something else has no place on this axis.
         spread = search["best"]["spread"]
@@ -45,7 +45,7 @@ def scan(run: Record) -> Chart:
     else:
         best = np.nan_to_num(-scores if name == "cv_accuracy" else scores, nan=np.inf).argmin()
         spread, score = curve["spread"][best], curve["score"][best]
-    star = score_column(name, [score])
+    star = label, score_column(name, [score])[1]
 
     def draw(page: Page) -> None:
         (axes,) = page.panels()
@@ -72,7 +72,7 @@ def scan(run: Record) -> Chart:
 
 def convergence(run: Record) -> Chart:
     search, name = run.report["search"], _objective(run)
-    restarts, best = search["restarts"], phrase("convergence.best", score=score_name(name))
+    restarts, best = search["restarts"], phrase("convergence.best", score=_score_label(run, name))
     label, _ = score_column(name, [], best)
     # A polish is the last entry of its history, and no iteration of the swarm.
     histories = [score_column(name, restart["history"])[1] for restart in restarts]
@@ -116,6 +116,13 @@ def convergence(run: Record) -> Chart:
 
 def _objective(run: Record) -> str:
     return Criterion(run.report["search"]["objective"]).name.lower()
+
+
+def _score_label(run: Record, name: str) -> str:
+    """A forecast's network learns scaled changes, so its errors are not in the series' units."""
+    forecast = run.report["forecast"]
+    is_scaled = forecast and not forecast["is_plain"]
+    return phrase("forecast.scaled", score=score_name(name)) if is_scaled else score_name(name)
 
 
 def _marker(points: int) -> str:

@@ -133,8 +133,14 @@ class Space:
         grid = headed(phrase("figure.network"), *self.columns(list(mesh)), *outputs)
         return grid + headed(phrase("figure.centers"), *self.columns(self.center_places))
 
-    def frame(self, page: Page, axes: Axes) -> Entry:
-        """Label the axes, and mark the centres in a way that covers no data."""
+    def frame(self, page: Page, axes: Axes) -> list[Entry]:
+        """Label the axes, and mark the centres, unless they are just the training rows."""
+        named = list(zip(self.dimensions, (axes.xaxis, axes.yaxis), strict=False))
+        for dimension, axis in reversed(named):  # the y axis's names decide the room for the x's
+            dimension.label(page, axis)
+        report = self.run.report
+        if len(report["network"]["center_rows"] or ()) == report["data"]["train_rows"]:
+            return []
         x, *y = self.center_places
         (marks,) = axes.plot(x, y[0] if y else 0 * x, "o", c=INK, zorder=4, scaley=False)
         if not y:
@@ -143,12 +149,7 @@ class Space:
             marks.set(fillstyle="none", markersize=7, markeredgewidth=0.7)
         else:
             marks.set(marker="+", markersize=4, markeredgewidth=0.5)
-        # The y axis first, as its names decide the room for those of the x axis.
-        for dimension, axis in [*zip(self.dimensions, (axes.xaxis, axes.yaxis), strict=False)][
-            ::-1
-        ]:
-            dimension.label(page, axis)
-        return marks, with_count(phrase("figure.centers"), len(x), len(self.centers))
+        return [(marks, with_count(phrase("figure.centers"), len(x), len(self.centers)))]
 
 
 def space_of(run: Record) -> Space | None:

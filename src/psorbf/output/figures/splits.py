@@ -20,7 +20,9 @@ class Split:
 
     @property
     def name(self) -> str:
-        return capitalised(phrase(f"split.{self.key}"))
+        name, forecast = capitalised(phrase(f"split.{self.key}")), self.run.report["forecast"]
+        has_steps = forecast and forecast["horizon"] > 1
+        return phrase("forecast.first_step", split=name) if has_steps else name
 
     @property
     def rows(self) -> Rows:
@@ -53,6 +55,9 @@ class Split:
 
     def counted(self, text: str) -> str:
         return with_count(text, len(self.places), len(self.rows.y))
+
+    def headline(self, name: str, target: int = 0) -> str:
+        return phrase("table.score", split=self.name, score=self.scores(name, target=target))
 
     def scores(self, *names: str, target: int = 0) -> str:
         metrics = list(self.metrics.get("per_target", {"": self.metrics}).values())[target]

@@ -109,8 +109,7 @@ def errors(run: Record) -> Chart:
             page.whole_ticks(by_row.xaxis)
             page.whole_ticks(spread.yaxis)
             for axes, score in ((by_row, "mae"), (spread, "mbe")):
-                scores = f"{split.name} {split.scores(score, target=target)}"
-                page.title(axes, scores, name * (len(targets) > 1))
+                page.title(axes, split.headline(score, target), name * (len(targets) > 1))
         if left_out := _targets_left_out(run):
             page.legend(left_out)
 
@@ -148,12 +147,11 @@ def fit(run: Record) -> Chart:
             residuals.axhline(0, **GUIDE)
             residuals.set(xlabel=phrase("figure.predicted"), ylabel=phrase("figure.error"))
             for axes, score in ((versus, "r2"), (residuals, "rmse")):
-                scores = f"{splits[-1].name} {splits[-1].scores(score, target=target)}"
-                page.title(axes, scores, name * (not is_one))
+                page.title(axes, splits[-1].headline(score, target), name * (not is_one))
             if space:
                 draw_outputs = _draw_curve if len(space.dimensions) == 1 else _draw_surface
                 keys = draw_outputs(page, over_space[0], space, splits, target, name)
-                entries[len(splits) :] = [*keys, space.frame(page, over_space[0])]
+                entries[len(splits) :] = keys + space.frame(page, over_space[0])
         page.legend(entries + _targets_left_out(run))
 
     sheet: list[Column] = []
