@@ -3,6 +3,7 @@
 The workbook has a header, and its target last. Each time is the median of interleaved runs.
 """
 
+import compileall
 import sys
 from pathlib import Path
 from statistics import median
@@ -10,6 +11,8 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 import timing
+
+import psorbf
 
 RUNS = 9
 HELP = "import typer, typer.rich_utils"
@@ -30,6 +33,8 @@ def compare(name: str, ours: list[object], floor: list[object]) -> None:
 
 
 def main(workbook: str) -> None:
+    # As pip does on installing, and did for the floors' libraries. A checkout may have no bytecode.
+    compileall.compile_dir(Path(psorbf.__file__).parent, quiet=1)
     with TemporaryDirectory() as folder:
         optimize: list[object] = ["optimize", workbook, "--out", folder]
         model = timing.psorbf(*optimize, "--json").report["run_dir"]

@@ -97,6 +97,25 @@ def test_a_missing_font_is_refused_before_training(psorbf):
     assert not Path("runs").exists()
 
 
+def test_a_forecasts_figures_say_which_step_and_scale_and_its_dates_are_dates(psorbf):
+    days = pd.date_range("2024-01-01", periods=60)
+    values = 50 + np.sin(np.arange(60)) + np.random.default_rng(0).normal(0, 0.1, 60)
+    pd.DataFrame({"day": days, "load": values}).to_csv("load.csv", index=False)
+    psorbf("forecast", "load.csv", "--horizon", "2", "--no-plots")
+    sheets = read_sheets(next(Path().glob("runs/*/results.xlsx")))
+    assert "Test (step 1): Error" in sheets["errors"]
+    assert "CV RMSE of scaled changes" in sheets["scan"]
+    assert sheets["forecast"]["Time"][-1] == pd.Timestamp("2024-03-02")
+
+
+def test_predict_loads_no_code_for_training_or_drawing(process, run):
+    Path("new.csv").write_text("a,b\n1,2\n")
+    program = process(f"predict {run} new.csv", PYTHONPROFILEIMPORTTIME="1")
+    imports = program.communicate()[1].decode()
+    assert (program.returncode, "psorbf.model" in imports) == (0, True)
+    assert not re.findall(r"experiment\.run|networks\.trainer|matplotlib|scipy|pandas", imports)
+
+
 def test_a_notebooks_backend_is_ignored(process, run):
     plotting = process(f"plot {run} --out drawn --set plots.dpi=30", MPLBACKEND="not_installed")
     assert plotting.communicate()[1] == b""

@@ -60,7 +60,6 @@ def predict(
     from psorbf.config.settings import DataSettings, Settings
     from psorbf.data.load import read_for_model
     from psorbf.data.table import counted
-    from psorbf.experiment.intervals import with_interval_metrics
     from psorbf.experiment.metrics import measure_test
     from psorbf.output.files import plain, unused
     from psorbf.output.folder import data_name
@@ -101,6 +100,8 @@ def predict(
         rows = truth.rows - 1
         metrics = measure_test(truth, outputs[rows], fitted.inverse_temperature)
         if bounds:
+            from psorbf.experiment.intervals import with_interval_metrics
+
             metrics = with_interval_metrics(metrics, truth, bounds.take(rows), fitted)
         metrics = plain(metrics)
     if as_json:

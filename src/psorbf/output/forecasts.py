@@ -1,13 +1,15 @@
 """A forecast's part of the report."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from psorbf.experiment.forecast import ForecastResult
 from psorbf.forecasting.forecaster import RECENT
 from psorbf.forecasting.structural import Structural
 from psorbf.model import Model
+
+if TYPE_CHECKING:
+    from psorbf.experiment.forecast import ForecastResult
 
 FORECAST_NAME = "forecast.csv"
 # forecast.png shows so many rows, horizons or seasons of the past, whichever is most.
@@ -15,7 +17,7 @@ SHOWN_ROWS, SHOWN_HORIZONS, SHOWN_SEASONS, MOST_SHOWN = 60, 5, 2, 2000
 TREND_STEPS = 24
 
 
-def forecast_report(run: ForecastResult) -> dict[str, Any]:
+def forecast_report(run: "ForecastResult") -> dict[str, Any]:
     series, forecaster = run.table.series, run.forecaster
     structural, lags, layout = forecaster.structural, forecaster.lags, forecaster.layout
     names = [each.name for each in forecaster.columns][: 1 + len(layout.schema.features)]

@@ -1,19 +1,22 @@
 """The tables of predictions that `optimize` and `predict` write."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from psorbf.arrays import Floats
 from psorbf.data.dataset import Schema
 from psorbf.data.table import counted, listed
-from psorbf.experiment.forecast import ForecastResult
-from psorbf.experiment.run import Survey
 from psorbf.intervals.width import Bounds
 from psorbf.model import Model, label_array
 from psorbf.networks.classes import decode, probabilities
-from psorbf.output.record import Rows
 from psorbf.workers import Workers
+
+if TYPE_CHECKING:  # `predict` needs none of the training code
+    from psorbf.experiment.run import Survey
+    from psorbf.output.record import Rows
 
 Columns = list[tuple[str, Any]]
 
@@ -23,10 +26,9 @@ def run_predictions(run: Survey, splits: dict[str, Rows], model: Model | None = 
 
     Without a `model`, as for a rival, the outputs for classes are logits.
     """
-    if isinstance(run, ForecastResult):
-        return run.table.predictions(**run.predictions)
-    arrays = zip(*(vars(rows).values() for rows in splits.values()), strict=True)
-    rows, schema = Rows(*map(np.concatenate, arrays)), run.train.schema
+    rows, schema = splits["train"], run.train.schema
+    if "test" in splits:
+        rows = rows.followed_by(splits["test"])
     count = len(rows.numbers)
     order = np.argsort(rows.numbers) if count <= len(run.data.rows) else np.arange(count)
     rows, split = rows.take(order), np.where(order < len(run.train.rows), "train", "test")

@@ -54,6 +54,10 @@ class Rows:
     def take(self, indices: Ints) -> Self:
         return type(self)(**{name: array[indices] for name, array in vars(self).items()})
 
+    def followed_by(self, others: Self) -> Self:
+        pairs = zip(vars(self).values(), vars(others).values(), strict=True)
+        return type(self)(*map(np.concatenate, pairs))
+
 
 def rows_of(run: Result) -> dict[str, Rows]:
     """`train`, and `test` if there is one."""

@@ -36,10 +36,11 @@ def write_run(
             save_model(run.model, folder / SCORED_MODEL_NAME)
         splits = rows_of(run)
         save_rows(splits, folder)
-        predictions = run_predictions(run, splits, run.model)
-        write_table(folder / PREDICTIONS_NAME, predictions)
-    if isinstance(run, ForecastResult):
-        write_table(folder / FORECAST_NAME, run.future)
+        if isinstance(run, ForecastResult):
+            write_table(folder / PREDICTIONS_NAME, run.table.predictions(**run.predictions))
+            write_table(folder / FORECAST_NAME, run.future)
+        else:
+            write_table(folder / PREDICTIONS_NAME, run_predictions(run, splits, run.model))
     report = build_report(run, folder, {"load": load_seconds, **run.seconds}) | fields
 
     # From the folder alone, just as `psorbf plot` will.
