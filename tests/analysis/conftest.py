@@ -1,3 +1,5 @@
+import numpy as np
+import pandas as pd
 import pytest
 from helpers import QUICK, settings_with
 
@@ -20,3 +22,13 @@ def trained(tmp_path_factory):
         return folder
 
     return train
+
+
+@pytest.fixture(scope="session")
+def dated():
+    """A target that rises with the date, and with a duration of 1 to 4 hours."""
+    rng = np.random.default_rng(0)
+    days, minutes = rng.permutation(80), rng.integers(60, 240, 80)
+    table = pd.DataFrame({"day": pd.Timestamp("2024-01-01") + pd.to_timedelta(days, "D")})
+    table["curing"] = [f"{each // 60}:{each % 60:02}:00" for each in minutes]
+    return table.assign(y=days / 40 + minutes / 60)

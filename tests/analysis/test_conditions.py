@@ -27,6 +27,7 @@ def holds(text):
         ("CO(GT) + w/c / b", 9.5),
         ("`400` + 400 + 1e2 + .5 + 007", 515.5),
         ("max + max(a, b) + abs(-a) + sqrt(水泥)", 14),
+        ("b² + 10³ + b⁻¹ + (a + b)²", 1013.5),
         ("温度（℃）+ 2nd + 2", 23),
     ],
 )
@@ -76,6 +77,22 @@ def test_comparisons(true, false):
 def test_what_cannot_be_read_is_refused(text, message):
     with pytest.raises(UserError, match=message):
         parse_conditions(text, COLUMNS)
+
+
+def test_a_raised_digit_is_a_power_unless_it_is_part_of_a_name():
+    columns = [Feature(name, 0) for name in ("x", "x2", "sand (kg/m³)")]
+    for text in ("x² = 9", "x2 = 5", "sand (kg/m³) = 7", "sand (kg/m3) = 7"):
+        assert not breaches(parse_conditions(text, columns), np.array([[3.0, 5, 7]])).any()
+
+
+def test_a_date_is_never_read_as_a_subtraction():
+    columns = [Feature("day", 0, notation="dmy"), Feature("code", 0, notation="digits")]
+    row = np.array([[31.0, 19700201]])
+    text = "day > 1969-12-01 and day = 01/02/1970 and code < 19700202 and day < 1970-02-01"
+    assert (breaches(parse_conditions(text, columns), row) > 0).tolist() == [[0, 0, 0, 1]]
+    for text in ("1970-02-01 < day", "code > 1970-02-01", "day > 5", "2 * day > 5"):
+        with pytest.raises(UserError, match=r"date|should be a number"):
+            parse_conditions(text, columns)
 
 
 @given(st.lists(st.sampled_from([*NAMES, "kind", "and", *"+-*/^()<>=!,.'`[_ 09"]), max_size=9))

@@ -1,6 +1,6 @@
 import json
 import sys
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
@@ -103,6 +103,46 @@ def test_a_column_that_is_a_ratio_stays_one(trained):
     assert found["c"][0] == pytest.approx(440, rel=0.05)
 
 
+def test_levels_that_happen_to_be_whole_can_be_freed(trained):
+    table = pd.DataFrame(product([5, 6, 7], [40, 50, 60, 70, 80]), columns=["pH", "heat"])
+    y = -((table["pH"] - 5.6) ** 2) - ((table["heat"] - 60) / 20) ** 2
+    folder = trained(table.assign(y=y), test_size=0, task="regression", network="newrbe")
+    whole = psorbf.design(folder, maximize=True, count=1)
+    assert whole.designs[0].inputs["pH"] == 6
+    assert "as measured: 'pH'. For values between" in whole.notes[-1]
+    freed = psorbf.design(folder, maximize=True, continuous="pH", count=1)
+    assert freed.designs[0].inputs["pH"] == pytest.approx(5.6, abs=0.15)
+
+
+def test_under_log_scaling_designs_differ_in_what_matters_and_by_ratios(trained):
+    logs = np.random.default_rng(0).uniform(-3, 3, (100, 3))
+    y = -((logs[:, 0] + 1.5) ** 2) - (logs[:, 1] + 1) ** 2
+    table = pd.DataFrame(10**logs, columns=["a", "b", "idle"]).assign(y=y)
+    found = psorbf.design(trained(table, scaling="log"), maximize=True, count=3)
+    places = np.log10(inputs(found).to_numpy()) / logs.std(axis=0)
+    assert places[0, :2] * logs.std(axis=0)[:2] == pytest.approx([-1.5, -1], abs=0.2)
+    assert min(np.linalg.norm((a - b)[:2]) for a, b in combinations(places, 2)) > 0.59
+    nearest = np.linalg.norm(logs / logs.std(axis=0) - places[0], axis=1).min()
+    assert found.designs[0].distance == pytest.approx(nearest)
+
+
+@pytest.mark.parametrize("style", ["%Y-%m-%d", "%Y%m%d"])
+def test_dates_and_times_are_read_and_written_as_such(trained, dated, style):
+    table = dated.assign(day=dated["day"].dt.strftime(style))
+    folder = trained(table, features=["day", "curing"], split="random")
+    last = pd.Timestamp("2024-02-20").strftime(style)
+    found = psorbf.design(folder, maximize=True, where=f"curing <= 2:30 and day <= {last}")
+    assert (str(found.designs[0].inputs["day"]), found.designs[0].inputs["curing"]) == (
+        last,
+        "2:30:00",
+    )
+    assert set(inputs(found)["day"].astype(str)) <= set(table["day"])
+    predicted = [each.predicted["y"] for each in found.designs]
+    assert psorbf.load(folder).predict(inputs(found)) == pytest.approx(predicted, abs=0.001)
+    fixed = psorbf.design(folder, maximize=True, fix={"curing": "1:15"}, count=1)
+    assert fixed.designs[0].inputs["curing"] == "1:15:00"
+
+
 @pytest.mark.parametrize(
     ("wish", "message"),
     [
@@ -114,6 +154,7 @@ def test_a_column_that_is_a_ratio_stays_one(trained):
         ({"maximize": True, "fix": {"heat": 200}}, "was measured from 2"),
         ({"maximize": True, "fix": {"heta": 30}}, "Did you mean 'heat'"),
         ({"maximize": True, "fix": {"heat": "warm"}}, "should be a number"),
+        ({"maximize": True, "continuous": ["kind"]}, "Categories cannot be continuous"),
         ({"maximize": "yield"}, "no target named 'yield'"),
         ({"maximize": True, "minimize": True}, "two goals"),
         ({}, "Say what to search for"),

@@ -138,6 +138,27 @@ def test_what_is_drawn_is_in_the_sheets_and_nothing_overlaps(run, tmp_path):
     assert not [each for each in missing if isinstance(each, Line2D)]  # the histograms are scaled
 
 
+def test_dates_are_drawn_as_dates_and_times_in_hours(trained, dated, tmp_path):
+    table = dated.assign(day=dated["day"].dt.strftime("%Y%m%d"))
+    folder = trained(table, features=["day", "curing"], split="random")
+    figures = drawn(psorbf.explain(folder).charts(), tmp_path).figures
+    limits = {axes.get_xlabel(): axes.get_xlim() for axes in figures["effects"].axes}
+    assert limits["curing (h)"] == pytest.approx((1, 4), abs=0.2)
+    assert limits["day"] == pytest.approx((19723, 19802), abs=3)  # days since 1970
+    assert "surfaces" in figures
+
+
+def test_log_scaling_gives_wide_features_a_log_axis(trained, tmp_path):
+    a, b = np.random.default_rng(0).uniform(1, 5, (2, 40))
+    found = psorbf.explain(trained(pd.DataFrame({"a": 10**a, "b": b, "y": a + b}), scaling="log"))
+    all_axes = drawn(found.charts(), tmp_path).figures["effects"].axes
+    assert {axes.get_xlabel(): axes.get_xscale() for axes in all_axes} == {
+        "a": "log",
+        "b": "linear",
+    }
+    assert "rests on only 12 rows" in found.notes[0]
+
+
 def test_a_run_of_the_first_release_is_refused_with_the_way_forward():
     with pytest.raises(psorbf.UserError, match="psorbf optimize --config"):
         psorbf.explain(Path(__file__).parents[1] / "stored" / "format1" / "adaptive")

@@ -48,6 +48,11 @@ class FinishedRun:
         """The delivered one. Only `record.model` is sure not to have seen the test rows."""
         return load(self.record.folder) if self.is_refitted else self.record.model
 
+    @property
+    def takes_logs(self) -> bool:
+        """If so, which rows are near each other is judged in logarithms too."""
+        return bool(self.model.encoder.log_floor.any())
+
     @cached_property
     def rows(self) -> Rows:
         """All that were measured, but for test rows of a category that the model does not know."""

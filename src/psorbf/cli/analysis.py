@@ -77,6 +77,10 @@ def design(
         list[str] | None,
         Option(metavar="CONDITION", help='As in "a + 2*b <= 600". May be repeated.'),
     ] = None,
+    continuous: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="A feature that need not stay whole. May be repeated."),
+    ] = None,
     count: Annotated[
         int | None, Option(help="How many designs (default: 5, or 30 on a Pareto front).")
     ] = None,
@@ -104,6 +108,7 @@ def design(
             aim=_assigned(aim or [], "--aim"),
             fix=_assigned(fix or [], "--fix"),
             where=where or (),
+            continuous=continuous or (),
             count=count,
             seed=seed,
             jobs=jobs or "auto",

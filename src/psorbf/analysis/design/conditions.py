@@ -11,6 +11,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from psorbf.analysis.run import place_of
+from psorbf.analysis.values import coded
 from psorbf.arrays import Floats
 from psorbf.data.dataset import Feature
 from psorbf.errors import UserError
@@ -52,6 +53,7 @@ _COMPARISONS: dict[type, tuple[Relation, int]] = {
 }
 _SPELLINGS = {"=": "==", "^": "**", "≤": "<=", "≥": ">=", "≠": "!=", "×": "*", "÷": "/", "−": "-"}
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_POWER = "⁻?[⁰¹²³⁴-⁹]+"
 _QUOTED = r"`[^`]+`|'[^']+'|\"[^\"]+\"|“[^”]+”"
 
 
@@ -119,16 +121,21 @@ def parse_conditions(text: str, columns: Sequence[Feature]) -> list[Condition]:
 
 
 def _with_placeholders(text: str, columns: Sequence[Feature]) -> str:
-    """The same in Python's syntax, with column i as `_i` and a category as its code."""
+    """The same in Python's syntax, with column i as `_i` and a category or date as its code."""
     names = [column.name for column in columns]
     rest, tokens = _plain(text).strip(), list[str]()
     while rest:
-        is_compared = len(tokens) > 1 and tokens[-1] in ("==", "!=") and tokens[-2][0] == "_"
+        is_compared = len(tokens) > 1 and tokens[-1][0] in "<>=!" and tokens[-2][0] == "_"
         column = columns[int(tokens[-2][1:])] if is_compared else None
-        categories = column.categories if column else ()
+        if column and column.holds_dates:
+            word, *after = re.split(r"(?i) (?=and\b)", rest, maxsplit=1)
+            tokens.append(repr(coded(word.strip("`'\"“”"), column)))
+            rest = "".join(after)
+            continue
+        categories = column.categories if column and tokens[-1] in ("==", "!=") else ()
         kind, word, rest = _next_token(rest, categories or names)
         if column and categories:
-            tokens.append(str(place_of(word, categories, f"category of '{column.name}'")))
+            tokens.append(str(_place(word, categories, f"category of '{column.name}'")))
         elif kind == "number":
             tokens.append(repr(float(word)) if float(word) < np.inf else "1e999")
         elif kind == "sign":
@@ -136,13 +143,20 @@ def _with_placeholders(text: str, columns: Sequence[Feature]) -> str:
         elif kind == "keyword":
             tokens.append(word.lower())
         else:
-            tokens.append(f"_{place_of(word, names, 'column')}")
+            tokens.append(f"_{_place(word, names, 'column')}")
     return " ".join(tokens)
+
+
+def _place(word: str, names: Sequence[str], kind: str) -> int:
+    spelled = list(map(_plain, names))
+    return spelled.index(word) if spelled.count(word) == 1 else place_of(word, names, kind)
 
 
 def _next_token(text: str, names: Sequence[str]) -> tuple[str, str, str]:
     """Its kind, its text and the rest. The longest name wins, so names need no quotes."""
-    unlike_numbers = (name for name in map(_plain, names) if not re.fullmatch(_NUMBER, name))
+    # Beside a column `kg/m³`, that may be typed as kg/m3 too.
+    spellings = {_plain(n) for name in names for n in (name, unicodedata.normalize("NFKC", name))}
+    unlike_numbers = (name for name in spellings if not re.fullmatch(_NUMBER, name))
     known = "|".join(map(re.escape, sorted(unlike_numbers, key=len, reverse=True))) or "(?!)"
     calls = "|".join(_FUNCTIONS)
     for kind, pattern in (
@@ -162,8 +176,8 @@ def _next_token(text: str, names: Sequence[str]) -> tuple[str, str, str]:
 
 
 def _plain(text: str) -> str:
-    """Full-width signs as ordinary ones, and single spaces."""
-    return " ".join(unicodedata.normalize("NFKC", text).split())
+    """Full-width signs as ordinary ones, and single spaces. 10³ is 10^3, and not 103."""
+    return " ".join(unicodedata.normalize("NFKC", re.sub(_POWER, r"^\g<0>", text)).split())
 
 
 def _compared(node: ast.expr, text: str, columns: Sequence[Feature]) -> list[Condition]:
@@ -183,8 +197,14 @@ def _compared(node: ast.expr, text: str, columns: Sequence[Feature]) -> list[Con
         read = tuple(sorted({int(name[1:]) for name in names if name[0] == "_"}))
         if not read:
             raise UserError(f"The condition '{text}' names no column. Quote a name like `400`.")
-        is_choice = isinstance(left, ast.Name) and isinstance(right, ast.Constant)
+        value = right.operand if isinstance(right, ast.UnaryOp) else right  # a date before 1970
+        is_choice = isinstance(left, ast.Name) and isinstance(value, ast.Constant)
         for column in (columns[index] for index in read):
+            if column.holds_dates and not is_choice:
+                raise UserError(
+                    f"'{column.name}' holds dates or times, so a condition can only compare it "
+                    f'with one, as in "{column.name} <= VALUE".'
+                )
             if column.categories and not (is_choice and relation in ("==", "!=")):
                 raise UserError(
                     f"'{column.name}' holds categories, so a condition can only say "

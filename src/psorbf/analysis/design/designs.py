@@ -8,15 +8,15 @@ import numpy as np
 
 from psorbf.analysis.design.charts import design_charts
 from psorbf.analysis.design.conditions import Condition, breaches, parse_conditions
-from psorbf.analysis.design.goals import Aims, Goal, Names, as_number, read_goals
+from psorbf.analysis.design.goals import Aims, Goal, Names, read_goals
 from psorbf.analysis.design.region import Region
 from psorbf.analysis.design.search import Points, Search
 from psorbf.analysis.design.support import Support
 from psorbf.analysis.run import Findings, FinishedRun, RunFolder, opened, place_of
+from psorbf.analysis.values import coded, written
 from psorbf.arrays import Floats, Ints
 from psorbf.data.dataset import Feature, Label
 from psorbf.data.table import listed
-from psorbf.data.words import tidy
 from psorbf.errors import UserError
 from psorbf.output.figures.writing import Charts
 from psorbf.swarm.state import Box
@@ -24,6 +24,7 @@ from psorbf.swarm.state import Box
 DESIGNS, DESIGNS_ON_A_FRONT, MOST_DESIGNS = 5, 30, 100
 BOLD_GAIN = 0.1  # of a target's measured range
 MOST_TIES = 500
+FEW_STEPS = 10  # with fewer in its range, staying whole may cost a feature its best value
 
 Values = dict[str, Any]
 
@@ -83,6 +84,7 @@ def design(
     aim: Aims = None,
     fix: Mapping[str, Label] | None = None,
     where: str | Sequence[str] = (),
+    continuous: str | Sequence[str] = (),
     count: int | None = None,
     seed: int = 0,
     jobs: int | Literal["auto"] = "auto",
@@ -91,14 +93,16 @@ def design(
 
     `maximize` and `minimize` take a target or class, a list of them, or True for the only target.
     `aim` takes a number or {target: number}, `fix` {feature: value}, and `where` conditions such
-    as "a + 2*b <= 600". Several things to maximise or minimise give the Pareto front.
+    as "a + 2*b <= 600". `continuous` names features that need not stay whole numbers.
+    Several things to maximise or minimise give the Pareto front.
     """
     if count is not None and not 1 <= count <= MOST_DESIGNS:
         raise UserError(f"The count of designs should be from 1 to {MOST_DESIGNS}, not {count}.")
     with opened(run, jobs) as trained:
         goals = read_goals(trained, maximize, minimize, aim)
-        texts = [where] if isinstance(where, str) else where
-        return _designed(trained, goals, fix or {}, texts, count, np.random.default_rng(seed))
+        texts, names = ([each] if isinstance(each, str) else each for each in (where, continuous))
+        rng = np.random.default_rng(seed)
+        return _designed(trained, goals, fix or {}, texts, names, count, rng)
 
 
 def _designed(
@@ -106,11 +110,13 @@ def _designed(
     goals: list[Goal],
     fix: Mapping[str, Label],
     where: Sequence[str],
+    continuous: Sequence[str],
     count: int | None,
     rng: np.random.Generator,
 ) -> Designs:
     schema = run.model.schema
-    support = Support.of(run.rows.x, schema)
+    support = Support.of(run.rows.x, schema, run.takes_logs)
+    support.is_whole[_continuous(continuous, schema.features)] = False
     fixed = _fixed(fix, schema.features, support)
     on_features, on_responses = _conditions(run, where, support, rng)
     region = Region(support, fixed, on_features, rng)
@@ -142,18 +148,23 @@ def _fixed(
         feature, low, high = features[index], support.low[index], support.high[index]
         if index in fixed:
             raise UserError(f"'{feature.name}' is fixed twice. Give it one value.")
-        if feature.categories:
-            fixed[index] = place_of(str(value), feature.categories, f"category of '{feature.name}'")
-            if fixed[index] not in support.rows[:, index]:
-                raise UserError(f"The model was trained on no row whose '{name}' is '{value}'.")
-            continue
-        fixed[index] = as_number(value, f"The value of '{feature.name}'")
+        fixed[index] = coded(value, feature)
+        if feature.categories and fixed[index] not in support.rows[:, index]:
+            raise UserError(f"The model was trained on no row whose '{name}' is '{value}'.")
         if not low <= fixed[index] <= high:
             raise UserError(
-                f"'{feature.name}' was measured from {low:.10g} to {high:.10g}, so the model knows "
-                f"nothing of {value}. Fix it within that range."
+                f"'{feature.name}' was measured from {written(low, feature)} to "
+                f"{written(high, feature)}, so the model knows nothing of {value}. Fix it within "
+                "that range."
             )
     return fixed
+
+
+def _continuous(names: Sequence[str], features: Sequence[Feature]) -> list[int]:
+    places = [place_of(name, [feature.name for feature in features], "feature") for name in names]
+    if words := [features[place].name for place in places if features[place].categories]:
+        raise UserError(f"Categories cannot be continuous. Leave out {listed(words)}.")
+    return places
 
 
 def _conditions(
@@ -189,6 +200,13 @@ def _cautions(search: Search, found: Points, count: int | None) -> Iterator[str]
                 f"'{goal.name}' is predicted to pass its best measured value by {gain:.0%} of its "
                 "range. No held-out row has tested the model, or its interval, that far out."
             )
+    steps = search.region.repair.limits.width * search.region.support.is_whole
+    features = zip(run.model.schema.features, steps, strict=True)
+    if coarse := [f.name for f, n in features if 1 < n < FEW_STEPS and not f.categories]:
+        yield (
+            f"Kept to whole numbers, as measured: {listed(coarse)}. For values between them, add "
+            "--continuous NAME."
+        )
 
 
 def _why_none(search: Search) -> str:
@@ -257,9 +275,4 @@ def _measured(run: FinishedRun, index: int) -> Measured:
 
 
 def _inputs(x: Floats, features: Sequence[Feature]) -> Values:
-    def written(value: float, categories: Sequence[str]) -> Label | None:
-        if np.isnan(value):
-            return None
-        return categories[int(value)] if categories else tidy(value)
-
-    return {f.name: written(v, f.categories) for f, v in zip(features, x.tolist(), strict=True)}
+    return {each.name: written(value, each) for each, value in zip(features, x, strict=True)}

@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 
 from psorbf.analysis.run import FinishedRun
+from psorbf.analysis.values import as_number
 from psorbf.arrays import Floats
 from psorbf.data.table import listed
-from psorbf.data.words import NUMBER, meaning
 from psorbf.errors import UserError
 
 AIM_TOLERANCE = 0.002  # of the response's measured range
@@ -57,13 +57,6 @@ def read_goals(run: FinishedRun, maximize: Names, minimize: Names, aim: Aims) ->
     if twice := [name for name in names if wanted.count(name) > 1]:
         raise UserError(f"There are two goals for {listed(twice)}. Give each target one.")
     return goals
-
-
-def as_number(value: float | str, subject: str) -> float:
-    kind, number = meaning(str(value).strip())
-    if kind != NUMBER or not np.isfinite(number):
-        raise UserError(f"{subject} should be a number, not '{value}'.")
-    return number
 
 
 def _names(names: Names) -> list[str]:

@@ -40,6 +40,13 @@ class Region:
         room = 0.499 * (support.is_whole & (limits.width > 0))
         self.box = Box(limits.lower - room, limits.upper + room)
 
+    def repaired(self, positions: Floats) -> Floats:
+        x = self.repair(positions)
+        for index, dates in self.support.dates.items():
+            if self.box.width[index]:
+                x[:, index] = dates[np.abs(x[:, [index]] - dates).argmin(axis=1)]
+        return x
+
     def fault(self, x: Floats, distance: Floats) -> Floats:
         """How far each point is outside, given its distance from the data; 0 inside."""
         unrelated = self.support.relations.breaches(x)

@@ -21,7 +21,9 @@ SWARM_SIZE = 30
 ITERATIONS, LATER_ITERATIONS = 60, 15
 # A swarm that starts close together must not race off: these are Clerc's constriction values.
 SWARM = SwarmSettings.model_validate({"pso": {"inertia": (0.73, 0.4)}})
-APART = 0.6  # standard deviations between any two designs
+APART = 0.6  # standard deviations between any two designs, in the features that matter
+IDLE = 0.05  # a feature matters if it moves the goals by this share of what the strongest does
+PROBES = 600  # rows that the features share, to find which matter
 # An aim is met in many places, and the nearer to a measured row the better.
 NEARNESS_WEIGHT = 0.005
 INFEASIBLE = 1e100
@@ -56,6 +58,7 @@ class Search:
         self.run, self.region, self.conditions, self.rng = run, region, conditions, rng
         self.aims = [goal for goal in goals if goal.kind == "aim"]
         self.extremes = [goal for goal in goals if goal.kind != "aim"]
+        self._mattering = _mattering_inputs(run, region, goals, rng.spawn(1)[0])
         self._tried: list[Points] = []
         rows = region.support.rows
         starts = rows[at_most(len(rows), MEASURED_STARTS)]
@@ -66,7 +69,7 @@ class Search:
         return Points.joined(self._tried)
 
     def judge(self, positions: Floats) -> Points:
-        x = self.region.repair(positions)
+        x = self.region.repaired(positions)
         distance = self.region.support.distance(x)
         fault = self.region.fault(x, distance)
         is_inside = fault == 0
@@ -107,7 +110,8 @@ class Search:
 
         tried = self.tried
         # Starts that differ, since a swarm in one spot would stay there.
-        starts = self._spaced(tried.x, np.argsort(costs(tried)), SWARM_SIZE, APART / 2)
+        points = self.region.support.encoder.apply(tried.x)
+        starts = _spaced(points, np.argsort(costs(tried)), SWARM_SIZE, APART / 2)
         x = np.vstack([tried.x[starts], self.region.box.sample(SWARM_SIZE - len(starts), self.rng)])
         swarm, rule = Swarm(x, self.region.box), make_rule(SWARM, spare=None)
         for _ in fly(swarm, rule, lambda x: costs(self.judge(x)), iterations, self.rng):
@@ -116,18 +120,37 @@ class Search:
     def _distinct(self, goal: Goal | None, count: int) -> Points:
         tried = self.tried
         usable = tried.take((tried.fault == 0) & (self.miss(tried) == 0))
-        return usable.take(
-            self._spaced(usable.x, np.argsort(self.cost(usable, goal)), count, APART)
-        )
+        ranked = np.argsort(self.cost(usable, goal))
+        return usable.take(_spaced(self._placed(usable.x), ranked, count, APART))
 
-    def _spaced(self, x: Floats, ranked: Ints, count: int, gap: float) -> Ints:
-        points, chosen = self.region.support.encoder.apply(x[ranked]), list[int]()
-        while len(ranked) and len(chosen) < count:
-            chosen.append(ranked[0])
-            is_apart = ((points - points[0]) ** 2).sum(axis=1) >= gap**2
-            ranked, points = ranked[is_apart], points[is_apart]
-        return np.array(chosen, np.intp)
+    def _placed(self, x: Floats) -> Floats:
+        """Designs that differ only where it makes no difference are one design."""
+        return self.region.support.encoder.apply(x)[:, self._mattering]
 
     def _is_near(self, x: Floats, taken: Floats) -> Bools:
-        points, others = map(self.region.support.encoder.apply, (x, taken))
+        points, others = self._placed(x), self._placed(taken)
         return (((points[:, None] - others) ** 2).sum(axis=2) < APART**2).any(axis=1)
+
+
+def _spaced(points: Floats, ranked: Ints, count: int, gap: float) -> Ints:
+    points, chosen = points[ranked], list[int]()
+    while len(ranked) and len(chosen) < count:
+        chosen.append(ranked[0])
+        is_apart = ((points - points[0]) ** 2).sum(axis=1) >= gap**2
+        ranked, points = ranked[is_apart], points[is_apart]
+    return np.array(chosen, np.intp)
+
+
+def _mattering_inputs(
+    run: FinishedRun, region: Region, goals: Sequence[Goal], rng: np.random.Generator
+) -> Bools:
+    """Of the support's encoder: those whose feature moves the goals when it is drawn anew."""
+    support, width = region.support, region.repair.limits.width
+    count = np.clip(PROBES // len(width), 4, 50)
+    x, others = region.repair.limits.clip(rng.choice(support.rows, (2, count)))
+    responses, spans = [goal.response for goal in goals], [goal.span for goal in goals]
+    base, moves = run.respond(x), np.zeros(len(width))
+    for feature in np.flatnonzero(width):
+        moved = np.where(np.arange(len(width)) == feature, others, x)
+        moves[feature] = np.linalg.norm((run.respond(moved) - base)[:, responses] / spans)
+    return (moves >= IDLE * moves.max())[support.encoder.source]

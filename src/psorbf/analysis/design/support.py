@@ -21,6 +21,7 @@ class Support:
     low: Floats  # (features,)
     high: Floats
     is_whole: Bools  # true of categories too
+    dates: dict[int, Floats]  # by feature, those measured: 20240155 would be none
     relations: Relations
     encoder: Encoder  # to the space in which distance is measured
     rows: Floats  # distinct measured rows, with gaps filled
@@ -28,8 +29,8 @@ class Support:
     spacing: float
 
     @classmethod
-    def of(cls, x: Floats, schema: Schema) -> Self:
-        encoder = fit_encoder(x, schema, "standard")
+    def of(cls, x: Floats, schema: Schema, logs: bool) -> Self:
+        encoder = fit_encoder(x, schema, "standard", logs)
         low, high = np.nan_to_num([np.fmin.reduce(x), np.fmax.reduce(x)])
         is_whole = ((x == np.round(x)) | np.isnan(x)).all(axis=0)
         sample = x[at_most(len(x), MOST_ROWS)]
@@ -47,7 +48,12 @@ class Support:
         relations = Relations.of(
             complete if 4 * len(complete) > len(sample) else rows, numeric, low
         )
-        return cls(low, high, is_whole, relations, encoder, rows, points, float(spacing))
+        dates = {
+            index: np.unique(rows[:, index])
+            for index, feature in enumerate(schema.features)
+            if feature.holds_dates and feature.notation != "clock"
+        }
+        return cls(low, high, is_whole, dates, relations, encoder, rows, points, float(spacing))
 
     def distance(self, x: Floats) -> Floats:
         """From each row of `x` to the nearest measured one."""

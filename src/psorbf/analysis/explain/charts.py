@@ -22,19 +22,21 @@ from psorbf.output.figures.chart import (
     thinned,
     with_count,
 )
-from psorbf.output.figures.space import MOST_CATEGORIES, Dimension
+from psorbf.output.figures.space import MOST_CATEGORIES, Dimension, along_axis
 from psorbf.output.figures.writing import Charts
 from psorbf.output.tables import Column
 from psorbf.phrases import phrase
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
 
     from psorbf.analysis.explain.explanation import Explanation
     from psorbf.output.figures.page import Page
 
 MOST_BARS, MOST_CURVES, MOST_DOTS = 25, 12, 500
 BINS = 30
+WIDE_RATIO = 30  # of a feature's ends; past it, `scaling: log` gives a logarithmic axis
 SPREAD_HEIGHT = 0.14  # of a panel
 SPREAD: dict[str, Any] = {"color": "#bbbbbb", "linewidth": 0}
 
@@ -91,19 +93,19 @@ def effects(found: Explanation, view: Ints) -> Chart:
         shown = found.curves[:MOST_CURVES]
         all_axes = page.panels(len(shown), 0.7, least=14)
         low, high = padded_range(np.concatenate([curve.values[:, view].ravel() for curve in shown]))
-        for axes, curve, (places, counts) in zip(all_axes, shown, spreads, strict=False):
+        for axes, curve, (edges, counts) in zip(all_axes, shown, spreads, strict=False):
             line = _dimension(found, curve, 0)
             for index, values in enumerate(curve.values[:, view].T):
                 look = point_look(index) if line.feature.categories else line_look(index)
-                axes.plot(curve.knots[0], values, **look)
+                axes.plot(line.values, values, **look)
             axes.axhline(0, color=GREY, linewidth=0.5, zorder=1)
-            width = 0.6 if line.feature.categories else np.ptp(curve.knots[0]) / BINS
             heights = SPREAD_HEIGHT * counts / counts.max()
-            axes.bar(places, heights, width, transform=axes.get_xaxis_transform(), **SPREAD)
+            place: dict[str, Any] = {"align": "edge", "transform": axes.get_xaxis_transform()}
+            axes.bar(edges[0], heights, edges[1] - edges[0], **place, **SPREAD)
             axes.set_ylim(low - 1.2 * SPREAD_HEIGHT * (high - low), high)
             if axes.get_subplotspec().is_first_col():  # type: ignore[union-attr]
                 axes.set_ylabel(_effect_label(page, found, view))
-            line.label(page, axes.xaxis)
+            _label(page, found, line, axes.xaxis)
         classes = [str(label) for label in found.run.model.schema.classes]
         labels = page.names(classes, "class") if len(view) > 1 else [phrase("effects.curve")]
         has_dots = any(_dimension(found, each, 0).feature.categories for each in shown)
@@ -118,13 +120,13 @@ def effects(found: Explanation, view: Ints) -> Chart:
         page.legend(entries)
 
     sheet: list[Column] = []
-    for curve, (places, counts) in zip(found.curves, spreads, strict=True):
+    for curve, (edges, counts) in zip(found.curves, spreads, strict=True):
         line = _dimension(found, curve, 0)
-        sheet += line.columns(curve.knots[0])
+        sheet += line.columns(line.values)
         labels = [phrase("effects.on", name=name) for name in names]
         columns: list[Column] = [*zip(labels, curve.values[:, view].T, strict=True)]
         if not line.feature.categories:
-            columns.append((phrase("effects.bin"), line.columns(places)[0][1]))
+            columns.append((phrase("effects.bin"), line.columns(edges.mean(axis=0))[0][1]))
         sheet += headed(line.feature.name, *columns, (phrase("effects.spread"), counts))
     return Chart(sheet, draw)
 
@@ -141,18 +143,23 @@ def surfaces(found: Explanation, view: Ints) -> Chart | None:
     def draw(page: Page) -> None:
         all_axes = page.panels(len(found.surfaces), 0.7)
         for axes, surface, response in zip(all_axes, found.surfaces, shown, strict=True):
-            filled = _fill(axes, surface, response)
+            lines = [_dimension(found, surface, place) for place in (0, 1)]
+            filled = _fill(axes, lines, surface.values[..., response])
             page.figure.colorbar(filled, label=_effect_label(page, found, np.array([response])))
-            axes.plot(*dots[:, surface.features].T, "o", ms=1.8, mew=0.3, mfc=INK, mec="white")
-            for place, axis in enumerate((axes.xaxis, axes.yaxis)):
-                _dimension(found, surface, place).label(page, axis)
+            axes.plot(
+                *(line.place(dots) for line in lines), "o", ms=1.8, mew=0.3, mfc=INK, mec="white"
+            )
+            for line, axis in zip(lines, (axes.xaxis, axes.yaxis), strict=True):
+                _label(page, found, line, axis)
         page.legend([(point_look(0) | {"color": INK, "ms": 2.5}, phrase("effects.spread"))])
 
     sheet: list[Column] = []
     for number, surface in enumerate(found.surfaces, 1):
         columns: list[Column] = []
-        for place, grid in enumerate(np.meshgrid(*surface.knots, indexing="ij")):
-            columns += _dimension(found, surface, place).columns(grid.ravel())
+        lines = [_dimension(found, surface, place) for place in (0, 1)]
+        grids = np.meshgrid(*(line.values for line in lines), indexing="ij")
+        for line, grid in zip(lines, grids, strict=True):
+            columns += line.columns(grid.ravel())
         for index in view:
             label = phrase("effects.on", name=found.response_names[index])
             columns.append((label, surface.values[..., index].ravel()))
@@ -160,30 +167,49 @@ def surfaces(found: Explanation, view: Ints) -> Chart | None:
     return Chart(sheet, draw)
 
 
-def _fill(axes: Axes, surface: Effect, response: int) -> Any:
+def _fill(axes: Axes, lines: list[Dimension], values: Floats) -> Any:
     from matplotlib.ticker import MaxNLocator
 
-    values = surface.values[..., response]
     levels = MaxNLocator(10).tick_values(*padded_range(values, 0.001))
-    return axes.contourf(*surface.knots, values.T, levels, corner_mask=False)
+    return axes.contourf(*(line.values for line in lines), values.T, levels, corner_mask=False)
 
 
 def _dimension(found: Explanation, effect: Effect, place: int) -> Dimension:
-    index, knots = effect.features[place], effect.knots[place]
+    """Its `places` are the ends of the axis, and its `values` the knots along it."""
+    index = effect.features[place]
     feature = found.run.model.schema.features[index]
-    count = min(len(feature.categories), MOST_CATEGORIES)
-    ends = (-0.6, count - 0.4) if count else padded_range(knots, 0.03)
-    return Dimension(index, feature, np.array(ends), knots)
+    knots = along_axis(feature, effect.knots[place])
+    if count := min(len(feature.categories), MOST_CATEGORIES):
+        ends = np.array([-0.6, count - 0.4])
+    elif _is_logarithmic(found, knots):
+        ends = np.exp(padded_range(np.log(knots), 0.03))
+    else:
+        ends = np.array(padded_range(knots, 0.03))
+    return Dimension(index, feature, ends, knots)
+
+
+def _is_logarithmic(found: Explanation, knots: Floats) -> bool:
+    return found.run.takes_logs and 0 < WIDE_RATIO * knots[0] < knots[-1]
+
+
+def _label(page: Page, found: Explanation, line: Dimension, axis: Axis) -> None:
+    line.label(page, axis)
+    if not line.feature.categories and _is_logarithmic(found, line.values):
+        page.log_axis(axis)
 
 
 def _spread(found: Explanation, curve: Effect) -> tuple[Floats, Floats]:
-    """Places along the feature, and how many rows there are at each."""
-    (index,), (knots,) = curve.features, curve.knots
-    column = found.run.rows.x[:, index]
-    if np.isin(column[~np.isnan(column)], knots).all():
-        return knots, np.round(curve.rows)
-    counts, edges = np.histogram(column, BINS, (knots[0], knots[-1]))
-    return (edges[:-1] + edges[1:]) / 2, counts
+    """The (2, bars) edges of bars along the feature, and how many rows each stands for."""
+    line = _dimension(found, curve, 0)
+    knots, column = line.values, line.place(found.run.rows.x)
+    if line.feature.categories:
+        return knots + np.array([[-0.3], [0.3]]), np.round(curve.rows)
+    is_logarithmic = _is_logarithmic(found, knots)
+    edges = (np.geomspace if is_logarithmic else np.linspace)(knots[0], knots[-1], BINS + 1)
+    if not np.isin(column[~np.isnan(column)], knots).all():
+        return np.array([edges[:-1], edges[1:]]), np.histogram(column, edges)[0]
+    half = (edges[1] - edges[0]) / 2 * (knots / edges[1] if is_logarithmic else 1)
+    return np.array([knots - half, knots + half]), np.round(curve.rows)
 
 
 def _subject(page: Page, found: Explanation, view: Ints) -> str:

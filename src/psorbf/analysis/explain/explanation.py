@@ -10,12 +10,14 @@ from psorbf.analysis.explain.effects import Effect, category_effect, interaction
 from psorbf.analysis.explain.importance import Importance, importance
 from psorbf.analysis.explain.swaps import Swaps
 from psorbf.analysis.run import Findings, FinishedRun, RunFolder, opened
+from psorbf.analysis.values import written
 from psorbf.arrays import Floats, Ints, at_most
 from psorbf.output.figures.writing import Charts
 
 # Predictions are nearly all of the cost, so the features share a number of rows.
 SHARED_ROWS, FEWEST_ROWS, MOST_ROWS = 4000, 100, 600
 MOST_REPEATS = 10
+FEW_SCORED_ROWS = 20
 SURFACES, SURFACE_ROWS = 3, 300
 PAIRED_FEATURES, PAIRING_ROWS = 5, 80
 LEAST_PAIRED_SHARE = 0.01
@@ -77,10 +79,12 @@ class Explanation(Findings):
         return [self.run.model.schema.features[index].name for index in effect.features]
 
     def knots(self, effect: Effect) -> list[Any]:
-        """In the user's terms: numbers, or the names of categories."""
+        """In the user's terms: numbers, dates, times, or the names of categories."""
         features = [self.run.model.schema.features[index] for index in effect.features]
         return [
-            [feature.categories[int(code)] for code in knots] if feature.categories else knots
+            [written(knot, feature) for knot in knots]
+            if feature.categories or feature.holds_dates
+            else knots
             for feature, knots in zip(features, effect.knots, strict=True)
         ]
 
@@ -131,7 +135,7 @@ def _explained(run: FinishedRun, target: Any, rng: np.random.Generator) -> Expla
             return values
         return np.hstack([values, np.log((values + SUREST) / (1 - values + SUREST))])
 
-    swaps = Swaps(x, schema, rng)
+    swaps = Swaps(x, schema, rng, run.takes_logs)
     budget = int(np.clip(SHARED_ROWS / len(swaps.features), FEWEST_ROWS, MOST_ROWS))
     if "test" not in run.record.splits:
         notes.append(
@@ -140,6 +144,11 @@ def _explained(run: FinishedRun, target: Any, rng: np.random.Generator) -> Expla
         )
     scored = list(run.record.splits.values())[-1]
     scored = scored.take(at_most(len(scored.x), budget))
+    if len(scored.x) < FEW_SCORED_ROWS:
+        notes.append(
+            f"Importance rests on only {len(scored.x)} rows, so its order may be chance. "
+            "The effects use all the rows."
+        )
     permuted = importance(
         lambda x: run.respond(x, run.record.model)[:, responses],
         scored.x,

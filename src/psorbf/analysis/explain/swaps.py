@@ -19,9 +19,11 @@ class Swaps:
     """Each feature is regressed on the others and their squares. A row takes the value of a
     donor for which that regression expects much the same, so swapped rows look like real ones."""
 
-    def __init__(self, x: Floats, schema: Schema, rng: np.random.Generator) -> None:
+    def __init__(
+        self, x: Floats, schema: Schema, rng: np.random.Generator, logs: bool = False
+    ) -> None:
         self.rng, self.donors = rng, x[at_most(len(x), MOST_DONORS)]
-        self.encoder = fit_encoder(x, schema, "standard")
+        self.encoder = fit_encoder(x, schema, "standard", logs)
         self.features: Ints = np.unique(self.encoder.source)  # those that vary
         self._owners = np.append(self.encoder.source, self.encoder.source[self.encoder.is_numeric])
         terms = self._terms(self.donors)

@@ -45,7 +45,7 @@ class Dimension:
         """Where rows lie along the axis. One whose value is missing or unseen is not drawn."""
         column = x[:, self.index]
         if not self.feature.categories:
-            return _along_axis(self.feature, column)
+            return along_axis(self.feature, column)
         return np.where(column >= 0, jittered(column, self.index), np.nan)
 
     def columns(self, places: Floats) -> list[Column]:
@@ -169,8 +169,8 @@ def dimension_of(run: Record, index: int, points: int) -> Dimension:
             places = np.linspace(*padded_range(column, 0.04), points)
             return Dimension(index, feature, places, places)
         # The network is given dates as the file wrote them, such as 20240131.
-        written = np.unique(column[~np.isnan(_along_axis(feature, column))])
-        known = _along_axis(feature, written)
+        written = np.unique(column[~np.isnan(along_axis(feature, column))])
+        known = along_axis(feature, written)
         places = np.linspace(known[0], known[-1], points)
         return Dimension(index, feature, places, np.interp(places, known, written))
     # A point at each edge of a category's band makes the outputs flat across the band.
@@ -182,7 +182,7 @@ def _has_dates(feature: Feature) -> bool:
     return feature.holds_dates and feature.notation != "clock"
 
 
-def _along_axis(feature: Feature, values: Floats) -> Floats:
+def along_axis(feature: Feature, values: Floats) -> Floats:
     """Dates in matplotlib's days since 1970, and a time of day or a duration in hours."""
     if _has_dates(feature):
         return as_days(values, feature.notation)
