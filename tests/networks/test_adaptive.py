@@ -195,6 +195,13 @@ def test_a_fixed_spread_gives_the_plain_network():
     assert (group["distance"], group["spread"]) == ("plain", pytest.approx(1.5))
 
 
+@pytest.mark.parametrize("centers", ["auto", 40])
+def test_unscaled_data_far_from_zero_is_fitted_as_well(centers):
+    x, y = wave(80)
+    result = quick_run(1e6 * x + 1e12, 1e15 * y, scaling="none", adaptive__max_centers=centers)
+    assert result.metrics["test"]["r2"] > 0.95
+
+
 def test_the_limits_are_stated():
     AdaptiveTrainer.check(1_000_000, 1000, settings_with())
     with pytest.raises(UserError, match="at most 5,000,000 training rows"):

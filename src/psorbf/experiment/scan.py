@@ -76,7 +76,7 @@ def _loss(errors: Floats, scores: Floats, trainer: Trainer) -> Floats:
 
 
 def _remarks(spreads: Floats, loss: Floats, best: int) -> tuple[str, ...]:
-    if np.ptp(loss) < FLAT:
+    if np.ptp(loss) <= FLAT * loss.max():
         return ("The scan is flat: the spread hardly matters on these data.",)
     # A curve that has levelled off toward its end has nothing to offer beyond it.
     count = max(round(END * len(loss)), 2)

@@ -4,7 +4,7 @@ Throughout, A is the kernel plus the penalty, P is its inverse with the bias pro
 and w = P y are the weights. Each loss gives its slope by A, using dP = -P dA P.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -34,14 +34,14 @@ class BatchLoss:
         is_coarse = params.penalty > c.SINGLE_PENALTY * (1 + params.slope_variance)
         dtype = np.float32 if is_coarse else np.float64
         z = (z - z.mean(axis=0)).astype(dtype)
-        squares = summed_gaps(z, z, norm).astype(dtype, copy=False)
+        squares: Floats = summed_gaps(z, z, norm).astype(dtype, copy=False)
         squares.clip(c.NEAREST if is_coarse else c.NEAREST**2, np.inf, out=squares)
         log_u = params.log_exponents(np.log(squares))
         u = np.exp(log_u)
         responses = np.exp(-u)
         matrix, penalties = responses.copy(), params.penalty / batch.row_weights
         np.fill_diagonal(matrix, 1 + penalties)
-        x = batch.x.astype(dtype)
+        x = (batch.x - batch.x.mean(axis=0)).astype(dtype)
         if params.linear:
             matrix += params.slope_variance * x @ x.T.copy()
         if (factor := cholesky(matrix)) is None:
@@ -72,6 +72,9 @@ class BatchLoss:
 
     def by_matrix(self, inverse: Floats, batch: Problem) -> Floats:
         """The slope of the loss that suits the batch's targets and folds."""
+        if batch.labels is None:  # these losses ignore the scale, which single precision cannot
+            deviations = batch.targets.std(axis=0)
+            batch = replace(batch, targets=batch.targets / np.where(deviations > 0, deviations, 1))
         targets = (batch.targets - batch.targets.mean(axis=0)).astype(inverse.dtype)
         weights = inverse @ targets
         if not batch.folds.are_rows_independent:

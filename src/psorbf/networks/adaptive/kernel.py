@@ -78,9 +78,10 @@ class Kernel:
         return (Units(centers, spreads, weights, self.shape, self.metric, self.norm),)
 
     def network(self, centers: Floats, weights: Floats, bias: Floats) -> Network:
-        """The kernel's expansion over `centers`, with their linear terms added up."""
-        linear = self.params.slope_variance * centers.T @ weights
-        return Network(self.units(centers, weights), bias, linear)
+        """The kernel's expansion over `centers`, whose linear terms are about their mean."""
+        mean = centers.mean(axis=0)
+        linear = self.params.slope_variance * (centers - mean).T @ weights
+        return Network(self.units(centers, weights), bias - mean @ linear, linear)
 
 
 def summed_gaps(a: Floats, b: Floats, norm: int) -> Floats:

@@ -19,7 +19,7 @@ class KernelRidge:
     """The distances between a problem's rows, ready to be solved with any parameters."""
 
     def __init__(self, kernel: Kernel, problem: Problem) -> None:
-        self.problem = problem
+        self.problem, self._centred = problem, problem.x - problem.x.mean(axis=0)
         # Only the lower triangle is needed; it is kept in strips that fit in the cache.
         self._strips: list[tuple[slice, Floats]] = []
         if kernel.metric:
@@ -54,7 +54,7 @@ class KernelRidge:
             np.exp(exponents, out=matrix[rows, : rows.stop])
         matrix.flat[:: len(matrix) + 1] += penalty / self.problem.row_weights
         if params.linear:
-            x, syrk = self.problem.x.astype(dtype), get_blas_funcs("syrk", (matrix,))
+            x, syrk = self._centred.astype(dtype), get_blas_funcs("syrk", (matrix,))
             syrk(params.slope_variance, x.T, 1, matrix.T, trans=1, overwrite_c=True)
         return matrix
 

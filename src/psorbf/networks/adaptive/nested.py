@@ -21,7 +21,8 @@ from psorbf.networks.trainer import Context
 
 
 class Nested:
-    """`shares` are those of the final kernels, and `fold_shares` those of each outer fold's."""
+    shares: Floats  # of the candidates' final kernels
+    fold_shares: list[Floats]  # of each outer fold's
 
     def __init__(self, problem: Problem, context: Context, spread: float | None) -> None:
         """A fixed `spread`, in typical distances, leaves nothing to learn."""

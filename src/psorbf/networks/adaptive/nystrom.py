@@ -28,6 +28,7 @@ class NormalEquations:
         self.problem, self.workers, self.count = problem, workers, len(centers)
         self.mean, params = problem.targets.mean(axis=0), kernel.params
         self.units = kernel.units(problem.x[centers], np.empty(0))
+        self.origin = problem.x.mean(axis=0)
         self.inputs = problem.x.shape[1] if params.linear else 0
         size = self.count + self.inputs + 1
         self.gram, self.moments = np.zeros((size, size)), np.zeros((size, len(self.mean)))
@@ -65,11 +66,11 @@ class NormalEquations:
         units = tuple(replace(each, weights=solved[: self.count]) for each in self.units)
         linear = np.zeros((self.problem.x.shape[1], len(self.mean)))
         linear[: self.inputs] = solved[self.count : -1]
-        return Network(units, self.mean + solved[-1], linear)
+        return Network(units, self.mean + solved[-1] - self.origin @ linear, linear)
 
     def _columns(self, x: Floats) -> Floats:
         columns = np.ones((len(x), len(self.gram)))
-        columns[:, self.count : -1] = x[:, : self.inputs]
+        columns[:, self.count : -1] = (x - self.origin)[:, : self.inputs]
         for units in self.units:
             for rows in blocks(len(x), c.STRIP_ROWS // 2):
                 columns[rows, : self.count] = units.responses(x[rows])

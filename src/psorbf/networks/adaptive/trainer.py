@@ -142,7 +142,7 @@ class AdaptiveTrainer(Trainer):
         } | ({"linear": moved.params.slope_variance / self.unit**2} if moved.params.linear else {})
 
     def _details(self, fits: list[KernelFit], position: Floats) -> dict[str, Any]:
-        of_units = self.shares @ [kernel.metric is not None for kernel in self.kernels]
+        of_units = float(self.shares[[kernel.metric is not None for kernel in self.kernels]].sum())
         groups = [
             {"distance": kernel.name, "share": share / of_units, "neurons": len(each.center_rows)}
             | self._described(kernel, position)
