@@ -83,7 +83,8 @@ def test_every_evaluation_is_counted_within_the_limit(limit, monkeypatch):
     )
     monkeypatch.setattr(Ridge, "loss", lambda s, r: counts.append(1) or loss(s, r))
     tuning = run(wave(), QUICK | {"max_evaluations": limit}).tuning
-    assert sum(counts) == tuning.evaluations == tuning.restarts[0].history_evaluations[-1] <= limit
+    searched = sum(counts) - 1  # one more gives the untuned score
+    assert searched == tuning.evaluations == tuning.restarts[0].history_evaluations[-1] <= limit
 
 
 def test_reaching_the_tolerance_skips_the_polish():
