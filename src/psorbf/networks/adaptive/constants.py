@@ -12,12 +12,12 @@ FEWEST_FOR_AN_ESTIMATE = 20  # rows: with fewer, even a nested score says little
 # The kernel.
 SHAPES = (0.8, 2.0)  # above 2 it is not positive definite, and below 0.8 nothing was gained
 RIDGES = (1e-13, 300.0)  # from rounding error to units that do nothing
-# At least 1, since folds among the rows at hand cannot see what a trend is worth beyond them.
-LINEARS = (1.0, 1e4)
+# Never nothing, since folds among the rows at hand cannot see what a trend is worth beyond them.
+LINEARS = (0.05, 1e4)
 # Spread, shape, ridge and linear: moderate values, since extreme ones give poor gradients.
-FIRST_PARAMS = (1.5, 1.7, 0.1, 2.0)
+FIRST_PARAMS = (1.5, 1.7, 0.1, 0.5)
 # A wide city-block kernel is nearly additive, and would drop inputs that only act together.
-FIRST_CITY_BLOCK_PARAMS = (1.0, 2.0, 0.1, 2.0)
+FIRST_CITY_BLOCK_PARAMS = (1.0, 2.0, 0.1, 0.5)
 LINEAR_MODEL_PENALTY = 0.05  # a prior in which the signal's variance is ten times the noise's
 
 # The metrics.
