@@ -13,7 +13,7 @@ from psorbf.rivals import kernels
 from psorbf.rivals.bp import Bp
 from psorbf.rivals.kernels import Grnn, Svm
 from psorbf.rivals.linear import Elm, Linear, Pls
-from psorbf.rivals.search import grid_search, predict
+from psorbf.rivals.search import best_of, grid_search, predict
 from psorbf.rivals.trees import Boosting, Forest
 
 ROWS = 60
@@ -77,7 +77,8 @@ def test_distances_too_many_to_hold_give_the_same(kind, params, monkeypatch):
 
 
 def test_the_search_scores_as_scikit_learns_does():
-    problem, (best, _) = classes(), grid_search(Svm, classes(), 0)
+    problem = classes()
+    best = best_of(*grid_search(Svm, problem, 0), problem)
     splits = [(np.flatnonzero(fold.train), np.flatnonzero(fold.held_out)) for fold in THIRDS]
     plain = GridSearchCV(SVC(break_ties=True), Svm.grids(problem), cv=splits).fit(X, LABELS)
     at_best = plain.cv_results_["mean_test_score"][plain.cv_results_["params"].index(best)]

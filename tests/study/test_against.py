@@ -8,14 +8,18 @@ import numpy as np
 import pandas as pd
 import pytest
 from drawing import drawn, read_sheets
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 import psorbf as library
 from psorbf.errors import UserError
+from psorbf.output.figures.classes import confusions
 from psorbf.rivals import learning, registry
 from psorbf.study.analysis.grouping import group_runs
 from psorbf.study.records import find_runs
 from psorbf.study.reporting.models import model_charts
 from psorbf.study.reporting.summary import study_report
+from psorbf.study.reporting.tables import text_tables
 
 
 def predictions(run_dir):
@@ -56,6 +60,38 @@ def test_no_rival_learns_from_the_test_rows(compare, folder):
         outcomes.append((study.column("tuned"), firsts))
     assert outcomes[0][0] == outcomes[1][0]
     assert outcomes[0][1] == pytest.approx(outcomes[1][1])
+
+
+def test_without_test_rows_a_rival_is_scored_on_all_rows_by_full_models(compare, monkeypatch):
+    monkeypatch.setattr(learning, "SEARCH_ROWS", 20)
+    monkeypatch.setattr("psorbf.rivals.linear.PENALTIES", [1e-9, 1e-10])
+    study = compare("values.csv --against linear --seeds 0 --set test_size=0 --folds 4")
+    saved, x = predictions(study.column("run_dir")[1]), pd.read_csv("values.csv")[["a", "b"]]
+    plain = cross_val_predict(LinearRegression(), x, saved.y, cv=PredefinedSplit(saved.fold))
+    np.testing.assert_allclose(saved.cv_predicted, plain, atol=1e-5)
+
+
+def test_a_rival_learns_all_of_a_long_series(compare):
+    np.savetxt(
+        "long.csv", np.random.default_rng(0).normal(size=1400).cumsum(), header="y", comments=""
+    )
+    study = compare(
+        "long.csv --horizon 1 --network adaptive --set max_evaluations=4 --against linear --seeds 0"
+    )
+    assert 900 < study.report["datasets"][0]["rivals"]["linear"]["rows"] < 980
+
+
+def test_names_leave_out_a_step_that_is_off(invented, tmp_path):
+    runs = invented([0.7], pca=None) + invented([0.8], pca=2)
+    rows = study_report(group_runs(runs), "", tmp_path, [], {})["summary"]
+    assert [row["label"] for row in rows] == ["PSO-RBF (newrb)", "PSO-RBF (newrb, pca=2)"]
+
+
+def test_confusion_matrices_stand_side_by_side(folder):
+    scores = {"per_class": dict.fromkeys("abcd"), "confusion_matrix": np.eye(4, dtype=int)}
+    charts = {"matrices": lambda: confusions("Model", [(name, scores) for name in "ABCD"])}
+    first, second, *_ = drawn(charts, folder, dpi=40).figures["matrices"].axes
+    assert first.get_position().x1 < second.get_position().x0
 
 
 def test_rivals_forecast_the_rows_that_we_do(compare):
@@ -109,6 +145,8 @@ def test_a_loss_is_as_plain_as_a_win(invented, tmp_path, lead, rows, verdict):
     theirs = [each.model_copy(update={"model": "svm", "search": None}) for each in theirs]
     report = study_report(group_runs(theirs + invented(ours, **rows)), "", tmp_path, [], {})
     assert [row["verdict"] for row in report["summary"]] == [None, verdict]
+    assert (report["summary"][1]["p_holm"] is None) == bool(rows)
+    assert ("Holm p" in next(text_tables(report)).header) != bool(rows)
     assert any("ahead of your model" in note for note in report["notes"]) == (lead > 0)
 
 

@@ -36,6 +36,13 @@ def test_the_same_test_rows_never_give_significance(invented, rows):
     assert (test.significant, test.verdict) == (False, "A leads on these rows only")
 
 
+@pytest.mark.parametrize("seeds", [2, 20])
+def test_seeds_that_repeat_one_result_have_a_leader_but_no_p(invented, seeds):
+    runs = pair(invented, [0.7] * seeds, [0.9] * seeds, came_to="time")
+    (test,) = compare_variants(group_runs(runs))
+    assert (test.p, test.significant, test.verdict) == (None, False, "B leads on these rows only")
+
+
 def test_pairs_use_shared_seeds_and_holm_counts_all_pairs(invented):
     runs = pair(invented, BASE + NOISE + 0.1, BASE)[3:] + invented(BASE[:2], optimizer="other")
     runs += invented(BASE + NOISE + 0.1, optimizer="copy")

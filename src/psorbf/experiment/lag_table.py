@@ -39,6 +39,7 @@ class LagTable:
     forecaster: Forecaster
     origins: Origins
     truth: Floats  # (origins, horizon), transformed; a gap holds what fills it
+    sampled_rows: int = SAMPLED_ROWS
 
     @classmethod
     def of(cls, series: Series, end: int, forecaster: Forecaster) -> Self:
@@ -61,7 +62,7 @@ class LagTable:
         inside = np.flatnonzero(self.origins.rows + self.forecaster.horizon < self.end)
         gaps = (~self.is_true[inside]).sum(axis=1) + ~self.series.is_true[self.origins.rows[inside]]
         inside = inside[gaps <= np.median(gaps)] if len(inside) else inside
-        most = max(SAMPLED_ROWS, round(SAMPLE_GROWTH * np.sqrt(len(inside))))
+        most = max(self.sampled_rows, round(SAMPLE_GROWTH * np.sqrt(len(inside))))
         if self.forecaster.is_plain or len(inside) <= most:
             return inside
         # At random, since even steps could fall in with a season.

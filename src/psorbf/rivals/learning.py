@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from psorbf.arrays import Floats
+from psorbf.arrays import Floats, Ints
 from psorbf.config.settings import Settings
 from psorbf.data.folds import Folds, stratified_order
 from psorbf.data.scaling import fit_scaler
 from psorbf.experiment.prepare import Prepared
 from psorbf.experiment.seeds import Use, generator
 from psorbf.networks.classes import calibrate, per_class
-from psorbf.rivals.search import Params, Rival, grid_search, predict
+from psorbf.networks.problem import Problem
+from psorbf.rivals.search import Params, Rival, best_of, grid_search, predict
 
 SEARCH_ROWS = 2_000
 AUTO_FOLDS, MOST_FOLDS = 5, 10
@@ -30,9 +31,19 @@ class Learned:
 
 
 def learn(
-    kind: type[Rival], prepared: Prepared, settings: Settings, x: Floats, most_searched: int | None
+    kind: type[Rival],
+    prepared: Prepared,
+    settings: Settings,
+    x: Floats,
+    *,
+    most_searched: int | None = None,
+    scored_by_folds: bool = False,
 ) -> Learned:
-    """Predicts the features `x`. The search heeds at most `most_searched` of the targets."""
+    """Predicts the features `x`. The search heeds at most `most_searched` of the targets.
+
+    If the held-out outputs are all that it will be judged on, say `scored_by_folds`. They then
+    come from full models on all rows, and not from the search's cheaper ones.
+    """
     from sklearn import config_context
 
     prepared, x = _standardised(prepared, prepared.encoder.apply(x))
@@ -48,11 +59,20 @@ def learn(
         config_context(assume_finite=True, skip_parameter_validation=True),
         warnings.catch_warnings(action="ignore"),  # a grid's corners need not converge
     ):
-        best, tried = grid_search(kind, sample, seed)
-        best |= kind.finally_with
+        candidates, tried = grid_search(kind, sample, seed)
+        candidates = [each | kind.finally_with for each in candidates]
+        best = best_of(candidates, tried, sample)
         (outputs,) = predict(kind, problem, x, [best], seed)
+        how = {"best": best, "grids": kind.grids(sample), "folds": folds.count, "rows": len(rows)}
+        if scored_by_folds:
+            folds = prepared.problem.folds.merged(MOST_FOLDS)
+            whole = replace(problem, folds=folds)
+            chosen = _cross_validated(kind, whole, sample, rows, candidates, tried, seed)
+            sample, rows = whole, np.arange(whole.rows)
+        else:
+            chosen = sample.choose_per_fold(tried)
 
-    chosen, is_scored = sample.choose_per_fold(tried), sample.folds.is_held_out
+    is_scored = sample.folds.is_held_out
     held_out = np.full((len(chosen), *problem.targets.shape), np.nan)
     held_out[:, rows[:, None], columns] = np.where(is_scored[..., None], chosen, np.nan)
     if sample.labels is None:
@@ -63,8 +83,25 @@ def learn(
         scored = np.nonzero(is_scored)[1]
         factor = calibrate(chosen[is_scored], sample.labels[scored], sample.row_weights[scored])
         outputs, held_out = (factor * per_class(each) for each in (outputs, held_out))
-    how = {"best": best, "grids": kind.grids(sample), "folds": folds.count, "rows": len(rows)}
     return Learned(outputs, held_out, folds, how)
+
+
+def _cross_validated(
+    kind: type[Rival],
+    whole: Problem,
+    sample: Problem,
+    rows: Ints,
+    candidates: list[Params],
+    tried: Floats,
+    seed: int,
+) -> Floats:
+    """Each fold by the candidate that did best on the `sample`'s `rows` outside that fold."""
+    outputs = np.zeros((whole.folds.repeats, *whole.targets.shape))
+    for repeat, train, inside in whole.folds:
+        others = replace(sample, row_weights=sample.row_weights * ~inside[rows])
+        best, known = best_of(candidates, tried, others), whole.take(np.flatnonzero(train))
+        (outputs[repeat, inside],) = predict(kind, known, whole.x[inside], [best], seed)
+    return outputs
 
 
 def _standardised(prepared: Prepared, x: Floats) -> tuple[Prepared, Floats]:

@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import Any
 
 import numpy as np
 
@@ -65,7 +66,9 @@ def write_rival(run: RivalResult, name: str, folder: Path, load_seconds: float) 
 
 def _ordinary(name: str, survey: Survey) -> RivalResult:
     train, test = survey.train, survey.test
-    learned = _learned(name, survey, np.vstack([train.x, test.x]) if test else train.x)
+    learned = _learned(
+        name, survey, np.vstack([train.x, test.x]) if test else train.x, scored_by_folds=not test
+    )
     on_train, on_test = np.vsplit(learned.outputs, [len(train.x)])
     folds, is_scored = learned.folds, ~np.isnan(learned.held_out[..., 0])
     numbers = np.where(folds.is_held_out[0], folds.of_row[0] + 1, np.nan)
@@ -87,10 +90,14 @@ def _ordinary(name: str, survey: Survey) -> RivalResult:
 def _forecast(name: str, series: Series, settings: Settings) -> RivalResult:
     """From the lag table that our network learns."""
     table = lag_table(series, settings)
+    if RIVALS[name].learner:
+        # Our network learns a sample of a long series, but our linear part learns all of it.
+        affordable = (RIVALS[name].most_rows or table.truth.size) // table.truth.shape[1]
+        table = replace(table, sampled_rows=max(affordable, table.sampled_rows))
     survey = run_inspection(table.train, None, on_lags(settings))
     forecasts, tuning = table.persistence, None
     if RIVALS[name].learner:
-        learned = _learned(name, survey, table.origins.x, MOST_SEARCHED_STEPS)
+        learned = _learned(name, survey, table.origins.x, most_searched=MOST_SEARCHED_STEPS)
         forecasts, tuning = table.values(learned.outputs), learned.tuning
     elif RIVALS[name].fixed:  # the network alone, without the linear part that ours is added to
         run = run_experiment(table.train, None, on_lags(settings))
@@ -103,9 +110,9 @@ def _forecast(name: str, series: Series, settings: Settings) -> RivalResult:
     return RivalResult(survey, tuning, splits, table.predictions(forecasts), metrics)
 
 
-def _learned(name: str, survey: Survey, x: Floats, most_searched: int | None = None) -> Learned:
+def _learned(name: str, survey: Survey, x: Floats, **options: Any) -> Learned:
     entry = RIVALS[name]
     if entry.most_rows and len(survey.train.x) > entry.most_rows:
         raise UserError(f"It is too slow for more than {entry.most_rows:,} training rows.")
     kind = resolve_name(str(entry.learner))
-    return learn(kind, survey.prepared, survey.settings, x, most_searched)
+    return learn(kind, survey.prepared, survey.settings, x, **options)

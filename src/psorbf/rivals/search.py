@@ -55,13 +55,12 @@ def predict(
     return np.array([rival.outputs(params) for params in candidates])
 
 
-def grid_search(kind: type[Rival], problem: Problem, seed: int) -> tuple[Params, Floats]:
-    """The best values, and held-out outputs of shape (candidates, repeats, rows, outputs)."""
+def grid_search(kind: type[Rival], problem: Problem, seed: int) -> tuple[list[Params], Floats]:
+    """The candidates, and their held-out outputs of shape (candidates, repeats, rows, outputs)."""
     tried: list[Params] = []
     held_out = np.empty((0, problem.folds.repeats, *problem.targets.shape))
-    best = 0
     for grid in kind.grids(problem):
-        start = tried[best] if tried else {}
+        start = best_of(tried, held_out, problem) if tried else {}
         crossed = (start | dict(zip(grid, each, strict=True)) for each in product(*grid.values()))
         candidates = [params for params in crossed if params not in tried]
         outputs = np.zeros((len(candidates), *held_out.shape[1:]))
@@ -69,5 +68,8 @@ def grid_search(kind: type[Rival], problem: Problem, seed: int) -> tuple[Params,
             known = problem.take(np.flatnonzero(train))
             outputs[:, repeat, inside] = predict(kind, known, problem.x[inside], candidates, seed)
         tried, held_out = tried + candidates, np.concatenate([held_out, outputs])
-        best = int(np.fmin(problem.score(held_out).error, np.inf).argmin())
-    return tried[best], held_out
+    return tried, held_out
+
+
+def best_of(candidates: Sequence[Params], held_out: Floats, problem: Problem) -> Params:
+    return candidates[int(np.fmin(problem.score(held_out).error, np.inf).argmin())]

@@ -52,10 +52,12 @@ def confusions(header: str, scored_sets: list[tuple[str, Metrics]]) -> Chart:
     def draw(page: Page) -> None:
         names = page.names(classes, "class", share=0.22)
         margin = 2.5 + page.widest([*names[:MOST_LINES], phrase("confusion_matrix.precision")])
-        least, lines = margin + 3.8 * (len(names) + 1), 1.1 * min(len(names), MOST_LINES)
+        # Many matrices give up the decimals of their margins to stand side by side.
+        cell, narrowest = (3.8, 22) if len(matrices) <= 2 else (2.2, 14)
+        least, lines = margin + cell * (len(names) + 1), 1.1 * min(len(names), MOST_LINES)
         highest = min(HIGHEST_CELL * (len(names) + 1), 24)
         all_axes = page.panels(
-            len(matrices), 0.6, least=max(least, 22), lines=lines, highest=highest
+            len(matrices), 0.6, least=max(least, narrowest), lines=lines, highest=highest
         )
         titles = page.names(subjects, "variant")
         for axes, title, matrix in zip(all_axes, titles, matrices, strict=True):

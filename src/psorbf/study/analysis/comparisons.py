@@ -95,7 +95,11 @@ def _within(group: Group) -> list[Comparison]:
     family, ratio = [], group.test_ratio
     for pair in _pairs([group], list(group.variants)):
         if len(d := statistics.differences(*_paired(group, pair))):
-            test = statistics.wilcoxon(d) if ratio is None else statistics.corrected_t(d, ratio)
+            test = (
+                statistics.wilcoxon_over_seeds(d)
+                if ratio is None
+                else statistics.corrected_t(d, ratio)
+            )
             family.append(_comparison(group, pair, d, suitable_test(group), test))
     return family
 
@@ -137,9 +141,9 @@ def _comparison(
 
 def _judged(family: list[Comparison]) -> Iterable[Comparison]:
     for each, p_holm in zip(family, statistics.holm([each.p for each in family]), strict=True):
-        if p_holm is None:
+        if each.statistic is None:
             yield replace(each, verdict=phrase("verdict.untestable"))
-        elif p_holm >= ALPHA:
+        elif p_holm is not None and p_holm >= ALPHA:
             yield replace(each, p_holm=p_holm, verdict=phrase("verdict.not_significant"))
         else:
             a_leads = ((each.statistic or 0) > 0) == (SCORES[each.metric].better == "higher")

@@ -57,13 +57,24 @@ def differences(a: Floats, b: Floats) -> Floats:
     return np.where(np.isclose(a, b, rtol=ROUNDING, atol=0), 0.0, a - b)
 
 
+def is_constant(d: Floats) -> bool:
+    return bool(np.ptp(d) <= ROUNDING * np.abs(d).max())
+
+
+def wilcoxon_over_seeds(d: Floats) -> Test:
+    """Seeds that all give one difference are one observation: it has a side, but no p."""
+    if len(d) > 1 and d.any() and is_constant(d):
+        return Test(float(np.sign(d[0])), None)
+    return wilcoxon(d)
+
+
 def corrected_t(d: Floats, test_ratio: float) -> Test:
     """Nadeau and Bengio's test, whose `test_ratio` allows for the overlap of the splits."""
     if len(d) < 2:
         return UNTESTABLE
     if not d.any():
         return NO_DIFFERENCE
-    if np.ptp(d) <= ROUNDING * np.abs(d).max():
+    if is_constant(d):
         return UNTESTABLE  # with no variance to go by, any difference would be "certain"
     t = d.mean() / np.sqrt((1 / len(d) + test_ratio) * d.var(ddof=1))
     return Test(float(t), float(2 * stdtr(len(d) - 1, -abs(t))))

@@ -1,11 +1,12 @@
 """The names that papers give to models, in the current language."""
 
 from collections import Counter
+from typing import Any
 
 from psorbf.config.settings import Settings
 from psorbf.phrases import phrase
 from psorbf.study.analysis.grouping import Study
-from psorbf.study.axes import as_typed, variant_name
+from psorbf.study.axes import as_typed, value_at, variant_name
 from psorbf.study.records import Run
 
 SAID_BY_THE_NAME = ("network", "optimizer", "spread")
@@ -33,5 +34,11 @@ def _label(run: Run, keys: list[str]) -> str:
             details.append(phrase("model.spread", spread=as_typed(config["spread"])))
     if run.is_network and run.model != "rbf" and config["network"] != Settings().network:
         details.insert(0, config["network"])
-    details += [variant_name(config, [key]) for key in keys if key not in SAID_BY_THE_NAME]
+    details += [variant_name(config, [key]) for key in keys if not _goes_unsaid(config, key)]
     return phrase("model.detailed", name=name, details=", ".join(details)) if details else name
+
+
+def _goes_unsaid(config: dict[str, Any], key: str) -> bool:
+    """No paper names a model `pca=null`."""
+    value, default = value_at(config, key), value_at(Settings().model_dump(), key)
+    return key in SAID_BY_THE_NAME or (value == default and value in (None, "auto"))

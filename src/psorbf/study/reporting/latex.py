@@ -1,4 +1,4 @@
-"""Tables as LaTeX that needs no package, to paste into a paper or to `\\input`."""
+"""Tables as LaTeX that compiles without a package, to paste into a paper or to `\\input`."""
 
 import re
 from collections.abc import Iterable
@@ -22,6 +22,7 @@ ESCAPES = str.maketrans(
 )
 PREFACE = (
     "% Written by psorbf. The rules are those of booktabs if the document loads it.\n"
+    "% A wide table fits the page only with \\usepackage{graphicx}.\n"
     "% Chinese names need \\usepackage{ctex} and XeLaTeX.\n"
 )
 RULES = "".join(rf"\providecommand{{\{name}rule}}{{\hline}}" for name in ("top", "mid", "bottom"))

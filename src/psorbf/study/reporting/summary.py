@@ -12,6 +12,7 @@ from psorbf.output.scores import format_number
 from psorbf.phrases import phrase
 from psorbf.study.analysis.comparisons import (
     Comparison,
+    Test,
     compare_variants,
     rank_variants,
     suitable_test,
@@ -140,7 +141,9 @@ def _against_the_first(group: Group, variant: str, tests: Sequence[Comparison]) 
     if test and test.leader:
         words = ("worse", "better") if test.significant else ("behind", "ahead")
         verdict = phrase(f"verdict.{words[test.leader == variant]}")
-    return {"p_holm": test and test.p_holm, "verdict": verdict}
+    # In a paper's table, a p over seeds would pass for one that holds on new rows.
+    p_holm = test.p_holm if test and test.test != Test.SAME_ROWS else None
+    return {"p_holm": p_holm, "verdict": verdict}
 
 
 def _readings(study: Study, labels: dict[str, str]) -> Iterator[str]:
@@ -182,18 +185,27 @@ def _caveats(study: Study) -> Iterator[str]:
             "`iterations: auto` and `patience: null`."
         )
     for group in study.groups:
-        seeds = [set(group.scores(variant)) for variant in group.variants]
-        if group.split == "cv":
-            yield f"{group.name}: with no test rows, the scores are cross-validated."
-        if group.split == "cv" and any(run.model in MATLAB for run in group.runs):
-            yield (
-                f"{group.name}: for newrb and newrbe that score comes from the scan, so it cannot "
-                "tell one search from another. Hold out test rows to compare optimisers."
-            )
-        if unscored := len(group.runs) - sum(map(len, seeds)):
-            yield f"{group.name}: {group.split} {group.metric} is undefined in {unscored} run(s)."
-        if len({frozenset(each) for each in seeds if each}) > 1:
-            yield f"{group.name}: the variants' seeds differ; tests use those that a pair shares."
+        yield from _score_caveats(group)
+
+
+def _score_caveats(group: Group) -> Iterator[str]:
+    seeds = [set(group.scores(variant)) for variant in group.variants]
+    if group.test_ratio is None and max(map(len, seeds)) > 1:
+        yield (
+            f"{group.name}: every seed is scored on the same rows, so the deviations and tests "
+            "show only a model's own randomness, and not how it would vary on other rows."
+        )
+    if group.split == "cv":
+        yield f"{group.name}: with no test rows, the scores are cross-validated."
+    if group.split == "cv" and any(run.model in MATLAB for run in group.runs):
+        yield (
+            f"{group.name}: for newrb and newrbe that score comes from the scan, so it cannot "
+            "tell one search from another. Hold out test rows to compare optimisers."
+        )
+    if unscored := len(group.runs) - sum(map(len, seeds)):
+        yield f"{group.name}: {group.split} {group.metric} is undefined in {unscored} run(s)."
+    if len({frozenset(each) for each in seeds if each}) > 1:
+        yield f"{group.name}: the variants' seeds differ; tests use those that a pair shares."
 
 
 def _unequal_effort(group: Group, keys: Sequence[str]) -> bool:

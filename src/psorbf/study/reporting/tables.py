@@ -118,19 +118,19 @@ def _models(dataset: Row, rows: list[Row]) -> TextTable:
         for name, text in zip(metrics, map(score_name, metrics), strict=True)
     ]
     against = phrase("table.against", model=rows[0]["label"])
+    has_p = Test(dataset["test"]) != Test.SAME_ROWS
     cells = [
         [
             row["label"],
             *scores,
             f"{row['seconds_mean']:.2f}",
-            _p_value(row["p_holm"]),
+            *[_p_value(row["p_holm"])] * has_p,
             row["verdict"] or "-",
         ]
         for row, *scores in zip(rows, *(_column(name, rows) for name in metrics), strict=True)
     ]
-    return TextTable(
-        title, [*_headings("model"), *names, *_headings("seconds", "p"), against], cells
-    )
+    last = [*_headings("seconds"), *_headings("p") * has_p, against]
+    return TextTable(title, [*_headings("model"), *names, *last], cells)
 
 
 def _column(metric: str, rows: list[Row]) -> list[str]:
