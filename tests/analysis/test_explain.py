@@ -138,6 +138,16 @@ def test_what_is_drawn_is_in_the_sheets_and_nothing_overlaps(run, tmp_path):
     assert not [each for each in missing if isinstance(each, Line2D)]  # the histograms are scaled
 
 
+def test_the_ticks_of_effects_do_not_follow_the_height_of_a_panel(run, tmp_path):
+    found = psorbf.explain(run)
+    for curve in found.curves:
+        curve.values[:, 0] = np.linspace(-0.32, 0.38, len(curve.values))
+    axes = drawn({"effects": found.charts()["effects"]}, tmp_path).figures["effects"].axes[0]
+    ticks = axes.get_yticks().tolist()
+    axes.figure.set_figheight(axes.figure.get_figheight() / 2)
+    assert axes.get_yticks().tolist() == ticks
+
+
 def test_dates_are_drawn_as_dates_and_times_in_hours(trained, dated, tmp_path):
     table = dated.assign(day=dated["day"].dt.strftime("%Y%m%d"))
     folder = trained(table, features=["day", "curing"], split="random")

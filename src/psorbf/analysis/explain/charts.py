@@ -103,6 +103,8 @@ def effects(found: Explanation, view: Ints) -> Chart:
             place: dict[str, Any] = {"align": "edge", "transform": axes.get_xaxis_transform()}
             axes.bar(edges[0], heights, edges[1] - edges[0], **place, **SPREAD)
             axes.set_ylim(low - 1.2 * SPREAD_HEIGHT * (high - low), high)
+            # Ticks that follow the height can change after the layout, and push the label out.
+            axes.locator_params(axis="y", nbins=5)
             if axes.get_subplotspec().is_first_col():  # type: ignore[union-attr]
                 axes.set_ylabel(_effect_label(page, found, view))
             _label(page, found, line, axes.xaxis)
