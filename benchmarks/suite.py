@@ -30,7 +30,7 @@ def run(model: str, name: str, seed: int) -> tuple[float, float]:
         if model in PEERS:
             peer = timing.python(PEER_SCRIPT, model, task, train, test, cores=1)
             return float(peer.output), peer.seconds
-        flags = ("--task", task, "--test", test, "--out", folder, "--no-plots", "--json")
+        flags = ("--set", f"task={task}", "--test", test, "--out", folder, "--no-plots", "--json")
         ours = timing.psorbf("optimize", train, *flags, cores=1)
     score = ours.report["metrics"]["test"]["r2" if task == "regression" else "accuracy"]
     return score, ours.seconds

@@ -37,6 +37,7 @@ class Pace(NamedTuple):
 # Learning them. More steps gained nothing on generated data; smaller batches miss rare effects.
 STEPS, BATCH_ROWS, RATE = 16, 192, 0.2
 SMALL_DATA_ROWS, MOST_GROWTH = 800, 3  # steps and batches grow with the root of the rows past this
+FEW_INPUTS = 100  # and with that of the inputs past this, among which a signal is harder to find
 RATE_DECAY = (1.6, 0.3)  # over the steps, so that the last ones settle
 FIXED_METRIC_STEPS, FIXED_METRIC_PACE = 3, 2.0  # four numbers need only be roughly right
 REFINING_PACE = 0.6  # from the folds' mean, which is already near
@@ -81,7 +82,7 @@ GRID = 6  # shares are tried in sixths, and averaging fills in between
 # The likelihood is taken to this power, since kernels that err alike make its ranking rash.
 TRUST_IN_VALUES, TRUST_IN_CLASSES = 1 / 3, 1 / 2
 # The log odds for a blend all linear. In time order, later rows lie outside the earlier ones.
-LINEAR_PRIOR, LINEAR_PRIOR_IN_TIME = 1.5, 6.0
+LINEAR_PRIOR, LINEAR_PRIOR_IN_TIME = 1.5, 15.0
 LEAST_PROBABILITY = 0.002  # so that one row costs a blend six nats at most
 LEAST_SHARE = 0.08  # a smaller one changes nothing, and costs a fit
 MOST_KERNELS, MOST_KERNELS_OF_LARGE = 3, 2  # with units; a fourth gained under 0.5%

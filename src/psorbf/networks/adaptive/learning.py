@@ -25,7 +25,8 @@ def learn(
 ) -> Learned:
     """Stopping early is part of the regularisation."""
     (parameters, params), adam, loss = start, Adam(), BatchLoss()
-    growth = float(np.clip(np.sqrt(problem.rows / c.SMALL_DATA_ROWS), 1, c.MOST_GROWTH))
+    bulk = problem.rows / c.SMALL_DATA_ROWS * max(problem.x.shape[1] / c.FEW_INPUTS, 1)
+    growth = float(np.clip(np.sqrt(bulk), 1, c.MOST_GROWTH))
     steps, size = round(c.STEPS * growth), round(c.BATCH_ROWS * np.sqrt(growth))
     if metric.is_fixed:
         steps, pace = c.FIXED_METRIC_STEPS, pace * c.FIXED_METRIC_PACE
