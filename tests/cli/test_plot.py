@@ -59,7 +59,7 @@ def test_the_workbook_has_the_scores_and_the_settings(optimize):
 
 
 def test_a_folder_of_0_1_0_gets_what_it_can_and_the_rest_is_named(psorbf):
-    shutil.copytree(STORED / "study1/runs/01_data_pso_seed0", "old")
+    shutil.copytree(STORED / "study1/runs/01_data_pso_seed0", "old", copy_function=shutil.copyfile)
     report = psorbf("plot old --json --out drawn", *SMALL).report
     assert {"scan.png", "confusion_matrix.png", "predictions.png"} <= set(report["files"])
     assert [note.split()[3] for note in report["notes"]] == ["roc."]
