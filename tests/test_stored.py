@@ -64,3 +64,11 @@ def test_a_stored_config_runs_again(folder, tmp_path):
     if then["network"]["kind"] in ("newrb", "newrbe"):  # MATLAB's, so they may never change
         score = "accuracy" if then["task"] == "classification" else "rmse"
         assert now["metrics"]["test"][score] == pytest.approx(then["metrics"]["test"][score], 1e-4)
+
+
+@pytest.mark.parametrize(
+    "rows", sorted(STORED.glob("format*/*/rows.npz")), ids=lambda p: p.parent.name
+)
+def test_stored_rows_give_the_figures(rows, tmp_path):
+    assert run_program(["plot", str(rows.parent), "--out", str(tmp_path)]) == 0
+    assert list(tmp_path.rglob("predictions.png"))

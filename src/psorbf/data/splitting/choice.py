@@ -6,7 +6,7 @@ import numpy as np
 
 from psorbf.arrays import Floats, Ints
 from psorbf.config.settings import DataSettings
-from psorbf.data.dataset import Dataset
+from psorbf.data.dataset import Dataset, Reason
 from psorbf.data.folds import Split
 from psorbf.data.splitting.columns import Column, named_column
 from psorbf.data.splitting.copies import find_copies, joined
@@ -35,17 +35,20 @@ def without_leaks(data: Dataset, settings: DataSettings) -> Dataset:
     """With its split, and without features that give the target away, unless they were listed."""
     may_drop = settings.features is None
     if may_drop and 0 < len(copies := target_copies(data)) < data.x.shape[1]:
-        names = listed(data.schema.features[index].name for index in copies)
-        verb = "is" if len(copies) == 1 else "are"
-        note = f"Left out {names}, which {verb} the target again; `features` overrules this."
-        data = replace(data.without(copies, "target"), notes=(*data.notes, note))
+        data = _left_out(data, copies, "target", "the target again")
     split = choose_split(data, settings)
     labels = [
         at for at, each in enumerate(data.schema.features) if each.position in split.positions
     ]
     if may_drop and split.kind == "group" and 0 < len(labels) < data.x.shape[1]:
-        data = data.without(labels, "group")
+        data = _left_out(data, labels, "group", "the label of the groups")
     return replace(data, split=split, notes=(*data.notes, split.note))
+
+
+def _left_out(data: Dataset, features: list[int], reason: Reason, what: str) -> Dataset:
+    names = listed(data.schema.features[index].name for index in features)
+    note = f"Left out of the features: {names}, being {what}; `features` overrules this."
+    return replace(data.without(features, reason), notes=(*data.notes, note))
 
 
 @np.errstate(all="ignore")  # what overflows shows no order and no copies
