@@ -6,7 +6,7 @@ import pytest
 from helpers import settings_with
 
 from psorbf import UserError
-from psorbf.data.series.reading import series_by_group, series_of, table_of_history
+from psorbf.data.series.reading import history_of, series_by_group, series_of, table_of_history
 
 OPENING_HOURS = pd.date_range("2024-01-01 09:00", periods=204, freq="bh")
 CALENDARS = {
@@ -98,3 +98,41 @@ def test_stacked_series_are_never_one(order):
     if order != "undated":
         with pytest.raises(UserError, match="repeat an earlier row's time"):
             read(table.drop(columns="site"))
+
+
+def test_shuffled_rows_are_put_in_the_order_of_their_dates():
+    table = pd.DataFrame({"date": CALENDARS["days"], "value": values(61)})
+    assert read(table.sample(frac=1, random_state=0)).y[:, 0].tolist() == values(61).tolist()
+
+
+@pytest.mark.parametrize("form", ["%b", "%B", "%m月"])
+def test_a_year_and_a_months_name(form):
+    months = CALENDARS["months"][:-1]
+    table = pd.DataFrame({"year": months.year, "month": months.strftime(form), "v": values(49)})
+    series = read(table[::-1])
+    assert written(series, 1) == CALENDARS["months"].tolist()
+    assert series.y[:, 0].tolist() == values(49).tolist()
+    assert written(history_of(table_of_history(table[-5:]), series.layout), 1)[-1].month == 2
+
+
+@pytest.mark.parametrize(
+    ("slip", "message"),
+    [(None, "no value in 1 row"), ("2042-01-21", "row 21.*far"), ("2014-01-21", "row 21.*far")],
+)
+def test_a_missing_or_mistyped_date_is_pointed_out(slip, message):
+    dates = pd.Series(CALENDARS["days"])
+    dates[20] = pd.Timestamp(slip)
+    with pytest.raises(UserError, match=message):
+        read({"date": dates, "value": values(61)})
+
+
+def test_series_that_two_columns_tell_apart():
+    keys = pd.MultiIndex.from_product([["a", "b"], ["x", "y"], CALENDARS["days"]])
+    table = keys.to_frame(False, ["shop", "good", "date"]).assign(value=values(244))
+    with pytest.raises(UserError, match="'shop' and 'good' tell apart"):
+        read(table)
+
+
+def test_future_values_that_go_unused_are_pointed_out(load):
+    assert any(note.startswith("'heat': values after") for note in read(load).notes)
+    assert not any("values after" in note for note in read(load, known="heat").notes)

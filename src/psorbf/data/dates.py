@@ -88,6 +88,13 @@ def _day(parts: dict[str, str]) -> float:
     return date(full, int(month), int(day)).toordinal() - _EPOCH
 
 
+def month_number(word: str) -> float:
+    """Of a month's name, such as Jan or 1月, and NaN for any other word."""
+    if number := re.fullmatch(r"(0?[1-9]|1[0-2])月份?", word):
+        return int(number[1])
+    return _MONTH.get(word.lower().rstrip("."), nan)
+
+
 def as_days(numbers: Floats, notation: str) -> Floats:
     """Days since 1970, from a count or from "digits" such as 202401, 20240131 or 2024013108.
 

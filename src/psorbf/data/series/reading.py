@@ -18,7 +18,7 @@ from psorbf.data.memory import table_from_memory
 from psorbf.data.series.calendar import ON_THE_BEAT, SLACK, find_calendar, usual_step
 from psorbf.data.series.series import Layout, Series, on_calendar
 from psorbf.data.series.stacked import check_one_series
-from psorbf.data.splitting.columns import columns_of
+from psorbf.data.splitting.columns import check_complete, columns_of
 from psorbf.data.splitting.times import Times, find_times
 from psorbf.data.table import Table, counted, listed
 from psorbf.data.words import NUMBER
@@ -98,6 +98,7 @@ def series_of(table: Table, settings: DataSettings) -> Series:
     layout = Layout(schema, tuple(name for name in known if name in schema.feature_names))
     layout = replace(layout, harmless=(*dropped, *known))
     if times and len(distinct := np.unique(times.values)) > 1:
+        _check_ends(table, times)
         features = tuple(feature_of(table, column, categorical=False) for column in in_time)
         layout = replace(layout, time=features, calendar=find_calendar(distinct, times.are_dates))
     order = listed(times.names) if layout.time and times else "the file, oldest first"
@@ -207,10 +208,15 @@ def _target(table: Table, settings: DataSettings, known: list[int]) -> int:
 
 def _times(data: Dataset, wanted: int | str) -> Times | None:
     """A column of years goes on as years, and not as dates."""
-    times = find_times(data, wanted)
-    if times and [column.holds for column in times.columns] == ["numbers"]:
-        years = times.columns[0].values
-        return times if np.isnan(years).any() else Times(times.columns, years, are_dates=False)
+    times = find_times(data, wanted, sure=True)
+    if times is None:
+        return None
+    if times.are_years and len(np.unique(times.values)) < len(times.values) and wanted == "auto":
+        times = find_times(data)  # a year that rows share may be only a property of theirs
+    for column in times.columns if times else ():
+        check_complete(data, column, "time")
+    if times and times.are_years:
+        return Times(times.columns, times.columns[0].values, are_dates=False)
     return times
 
 
@@ -233,6 +239,18 @@ def _counter(data: Dataset) -> Times | None:
 
 def _varies(data: Dataset, feature: int) -> bool:
     return bool(np.fmin.reduce(data.x[:, feature]) < np.fmax.reduce(data.x[:, feature]))
+
+
+def _check_ends(table: Table, times: Times) -> None:
+    """A slip in a year would make a row from the middle the series' first or latest."""
+    order = np.argsort(times.values, kind="stable")
+    for end, neighbour in (order[:2], order[:-3:-1]):
+        is_far = 2 * abs(times.values[end] - times.values[neighbour]) > np.ptp(times.values)
+        if is_far and times.run_in_order and 0 < end < len(order) - 1:
+            raise UserError(
+                f"{table.where(times.columns[0].position, int(end))} is out of order, and far from "
+                "all the other times. Correct it, or remove the row."
+            )
 
 
 def _check_step(table: Table, times: Floats, layout: Layout) -> None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from psorbf.arrays import Bools, Floats, Ints
 from psorbf.data.dataset import Dataset, Feature, Schema
 from psorbf.data.series.calendar import Calendar
-from psorbf.data.table import counted
+from psorbf.data.table import counted, listed
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,12 @@ def on_calendar(data: Dataset, times: Floats | None, layout: Layout) -> Series:
     if gaps := true[-1] - true[0] + 1 - len(true):
         notes.append(
             f"{counted(int(gaps), 'step')} without a value, filled from the past and not scored."
+        )
+    has_future = ~np.isnan(grid[true[-1] + 1 :, 1:]).all(axis=0)
+    given = compress(layout.schema.feature_names, has_future)
+    if unread := [name for name in given if name not in layout.known]:
+        notes.append(
+            f"{listed(unread)}: values after the latest target are used only for a `known` column."
         )
     kept = slice(true[0], None)
     return Series(

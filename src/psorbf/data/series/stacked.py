@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Collection
+from itertools import combinations
 
 import numpy as np
 
 from psorbf.arrays import Floats
 from psorbf.data.dataset import Dataset
 from psorbf.data.splitting.columns import Column, columns_of
-from psorbf.data.splitting.labels import find_label, group_numbers
+from psorbf.data.splitting.labels import group_numbers
 from psorbf.errors import UserError
 
 _SERIES_NAME = re.compile(
     r"(.*[ _.-])?(id|series|station|site|store|sensor|group|item|city)|.*(站点?|测点|编号)", re.I
 )
 STRAY_REPEATS = 0.1  # up to this share of the rows may repeat a time by accident
+MOST_KEYS = 5  # columns that are tried in pairs
 FEWEST_ROWS = 8  # in a series that is told apart by its label alone
 
 
@@ -50,8 +52,12 @@ def check_one_series(data: Dataset, times: Floats | None, harmless: Collection[s
         if is_telling and repeats(groups.astype(float)) - copies <= STRAY_REPEATS * clashes:
             raise _stacked(data, column)
     if clashes > 3 * STRAY_REPEATS * len(times):
-        if label := find_label(data):
-            raise _stacked(data, label)
+        for (one, first), (other, second) in combinations(labels[:MOST_KEYS], 2):
+            if repeats(first.astype(float), second.astype(float)) == copies:
+                raise UserError(
+                    f"{data.file} holds several series, which the columns '{one.name}' and "
+                    f"'{other.name}' tell apart. Join them in one column, and set `group` to it."
+                )
         raise UserError(
             f"{data.file}: {clashes:,} of {len(times):,} rows repeat an earlier row's time with "
             "another value. If these are several series, add a column that names them and set "

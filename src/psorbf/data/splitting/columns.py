@@ -7,7 +7,7 @@ import numpy as np
 
 from psorbf.arrays import Floats
 from psorbf.data.dataset import Dataset
-from psorbf.data.dates import as_days
+from psorbf.data.dates import as_days, month_number
 from psorbf.data.table import counted, listed
 from psorbf.data.words import folded
 from psorbf.errors import UserError, did_you_mean
@@ -29,7 +29,11 @@ def columns_of(data: Dataset) -> list[Column]:
         for each in data.aside
     ]
     for feature, values in zip(data.schema.features, data.x.T, strict=True):
-        if feature.holds_dates:
+        months = np.array([month_number(each) for each in feature.categories], float)
+        if len(months) and not np.isnan(months).any():
+            numbers = np.interp(values, range(len(months)), months, left=np.nan, right=np.nan)
+            columns.append(Column(feature.name, feature.position, "numbers", numbers))
+        elif feature.holds_dates:
             days = as_days(values, feature.notation)
             columns.append(Column(feature.name, feature.position, "dates", days))
         else:
@@ -60,5 +64,5 @@ def check_complete(data: Dataset, column: Column, setting: str) -> None:
         raise UserError(
             f"The `{setting}` column '{column.name}' has no value in {counted(gaps.sum(), 'row')}, "
             f"the first being data row {data.rows[gaps.argmax()]}. Fill them in, remove those "
-            "rows, or set `split: random`."
+            "rows, or, unless this is a forecast, set `split: random`."
         )
