@@ -12,7 +12,7 @@ import pytest
 from psorbf.output.export import export_model
 
 
-@pytest.fixture(scope="module", params=["everything", "short history", "plain"])
+@pytest.fixture(scope="module", params=["everything", "short history", "plain", "ended trend"])
 def case(request, forecast, load):
     """A model in which every part counts, a history as a matrix, and its forecast."""
     if request.param == "everything":
@@ -20,11 +20,17 @@ def case(request, forecast, load):
         table["load"] += table["shift"]
         model = forecast(table, known=["heat", "shift"], categorical="shift", target="load").model
         table = table.assign(days_since_1970=table["date"].map(lambda day: day.timestamp() / 86400))
+    elif request.param == "ended trend":
+        table = load[["load"]].assign(
+            load=np.random.default_rng(0).normal(2, 1, len(load)).cumsum()
+        )
+        model = forecast(table).model
+        table.loc[200:, "load"] = table.loc[199, "load"] + np.array([0.5, 0.2, 1.5])
     else:
         table = load[["load"]].dropna()
         model = forecast(table, lags="auto" if request.param == "short history" else [1, 7]).model
         table = table[-30:].copy()
-    table.loc[195:, "load"] += 40  # a break
+    table.loc[195:, "load"] += 40 * (request.param != "ended trend")  # a break
     weights = np.random.default_rng(0).normal(size=model.forecaster.weights.shape) / 1000
     forecaster = replace(model.forecaster, share=np.array([0.2, 0.5, 1]), weights=weights)
     model = replace(model, forecaster=forecaster)

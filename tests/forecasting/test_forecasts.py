@@ -47,6 +47,14 @@ def test_the_network_learns_what_no_linear_model_can(forecast):
     assert result.choices["network_gain"] > 0.8
 
 
+def test_the_swings_of_chaos_give_no_seasonal_lags(forecast):
+    values = [1.1] * 18
+    for _ in range(900):
+        values.append(0.9 * values[-1] + 0.2 * values[-18] / (1 + values[-18] ** 10))
+    choices = forecast(values[100:], 1).choices
+    assert choices["seasons"] and max(choices["lags"]["value"]) <= 16
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_column_that_tracks_a_walk_gives_no_gain(forecast, seed):
     walk = noise(300, seed).cumsum()
@@ -110,6 +118,19 @@ def test_the_forecast_catches_up_after_a_break(forecast):
     values = 50 + noise(200) + 20 * (np.arange(200) >= 160)
     errors = forecast(values, 1).predictions.set_index("row")["error"]
     assert errors.loc[164:180].abs().max() < 5
+
+
+def test_a_trend_that_has_ended_gives_way_to_persistence(forecast):
+    values = np.minimum(np.arange(100), 80) + 0.3 * noise(100).cumsum()
+    rises = forecast(values, 1).predictions["predicted"].to_numpy()[-30:] - values[-31:-1]
+    assert rises[:10].mean() > 0.8 and rises[14:].mean() < 0.25
+
+
+def test_a_short_history_keeps_the_trend(forecast):
+    values = (1 + 0.3 * noise(100)).cumsum() - 50
+    result = forecast(values, 1)
+    assert result.model.predict(values[-20:]) - values[-1] == pytest.approx(1, abs=0.15)
+    assert abs(result.predictions["error"][:30].mean()) < 0.15
 
 
 def test_intervals_cover_and_widen(forecast):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.linalg import toeplitz
 
 from psorbf.forecasting.components import Structure
-from psorbf.forecasting.lags import _keeps_its_level, _order
+from psorbf.forecasting.lags import _autoregression, _keeps_its_level
 from psorbf.forecasting.likelihood import Whittle, exact_terms
 from psorbf.forecasting.ridge import GCV_CAUTION, PENALTIES, ridge, trusted_share
 from psorbf.forecasting.structural import Effects, Structural
@@ -73,7 +73,7 @@ def test_the_order_matches_a_fit_of_each(lag):
     for order in range(1, 7):
         design = np.column_stack([np.ones(194), *(y[rows - 1 - k] for k in range(order))])
         aic.append(194 * np.log(np.linalg.lstsq(design, y[rows])[1][0]) + 2 * order)
-    assert _order(y, 6) == np.argmin(aic) + 1 >= lag
+    assert _autoregression(y, 6)[0] == np.argmin(aic) + 1 >= lag
 
 
 def test_only_a_series_that_returns_keeps_its_level():
@@ -94,3 +94,14 @@ def test_a_correction_is_trusted_only_if_it_helps():
 def test_the_transform_is_undone_for_any_value(power, value):
     transform = BoxCox(power, 2.0)
     assert transform.undo(transform.apply(np.array(value))) == pytest.approx(value, abs=1e-9)
+
+
+def test_a_constant_correction_earns_no_share():
+    errors, jitter = np.random.default_rng(0).normal(size=(2, 300, 1))
+    assert trusted_share(errors + 0.5, 0.5 + jitter / 100) == 0
+
+
+def test_a_wild_stretch_does_not_pass_a_walk_for_stationary():
+    rng = np.random.default_rng(0)
+    walks = (rng.normal(size=(300, 150)) * np.where(np.arange(150) < 10, 8, 1)).cumsum(axis=1)
+    assert sum(map(_keeps_its_level, walks)) < 10  # 72 by the usual standard error alone

@@ -31,6 +31,12 @@ class ForecastResult(Result):
     predictions: dict[str, Floats]  # by that model, from each origin
     future: list[tuple[str, Any]]  # the columns of forecast.csv
 
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Advice on the spread is idle where the network has no share."""
+        idle = self.scan.notes if self.scan and not self.forecaster.share.any() else ()
+        return tuple(note for note in super().notes if note not in idle)
+
 
 def run_forecast(series: Series, settings: Settings, progress: Progress = silent) -> ForecastResult:
     started = time.perf_counter()

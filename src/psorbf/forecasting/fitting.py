@@ -41,8 +41,9 @@ def choose_forecaster(series: Series, end: int, horizon: int, lags: list[int] | 
     origins = origins[origins >= structural.period - 1]
     errors = target[origins + 1] - structural.ahead(values, origins, 1)[:, 0]
     clock = [days for days, rows in calendar.items() if rows in seasons]
+    affordable = [each for each in seasons if each < DEEPEST_SHARE * (end - horizon)]
     chosen = [
-        *inputs.own_lags(target[-FITTED_ROWS:], seasons, horizon, DEEPEST_SHARE * (end - horizon)),
+        *inputs.own_lags(target[-FITTED_ROWS:], affordable, horizon, structural.error_variance),
         *inputs.driver_lags(values[:, :-1], origins, errors, horizon),
         *inputs.known_inputs(_known(series), horizon),
         *inputs.clock_inputs(values.shape[1] - 1, clock),

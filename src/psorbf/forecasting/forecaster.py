@@ -12,7 +12,7 @@ from psorbf.data.series.series import Layout, Series
 from psorbf.data.table import counted, listed
 from psorbf.errors import UserError
 from psorbf.forecasting.lags import Lags
-from psorbf.forecasting.recovery import corrections
+from psorbf.forecasting.recovery import corrections, persistence_share
 from psorbf.forecasting.structural import Structural
 
 # An interval's width follows the latest one-step errors, with these weights.
@@ -89,9 +89,13 @@ class Forecaster:
         ahead = self.structural.ahead(values, np.arange(start, series.length), self.horizon)
         values = np.column_stack([self.structural.transform.apply(values[:, 0]), values[:, 1:]])
         is_true = np.append(False, series.is_true[start + 1 : series.length])
-        errors = is_true * np.append(0, values[start + 1 : series.length, 0] - ahead[:-1, 0])
+        latest = values[start : series.length, :1]
+        errors = is_true * np.append(0, latest[1:, 0] - ahead[:-1, 0])
         if variance := self.structural.error_variance:
             ahead += corrections(errors, variance, self.structural.weights(self.horizon))
+        if self.structural.may_give_way:
+            changes = is_true * np.append(0, np.diff(latest[:, 0]))
+            ahead += persistence_share(errors, changes, variance)[:, None] * (latest - ahead)
         sums, counts = (
             np.convolve(each, RECENT)[first - start : len(errors), None]
             for each in (np.abs(errors), is_true)

@@ -10,6 +10,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from psorbf.arrays import Bools, Floats, Ints
 
 FEWEST_LAGS, MOST_LAGS = 2, 16  # of the target's recent values
+# If those alone leave under this share of a seasonal model's error variance, its season is a swing
+# of the series' own dynamics, as in chaos. Values from a season ago would only blur the distances.
+RECENT_SUFFICE = 0.25
 SHOWN_STEPS = 6  # seasonal lags and known values are inputs for so many steps at most
 # The Dickey-Fuller statistic past which a series plainly returns to its level: about 0.1%.
 RETURNS = -4.1
@@ -84,11 +87,17 @@ def given_lags(lags: Sequence[int], columns: int) -> list[Input]:
     return [Input(column, 1 - lag) for column in range(columns) for lag in sorted(lags)[::-1]]
 
 
-def own_lags(target: Floats, seasons: Sequence[float], horizon: int, deepest: float) -> list[Input]:
-    """Recent and seasonal values, measured from the latest so that a trend stays in range."""
+def own_lags(
+    target: Floats, seasons: Sequence[float], horizon: int, seasonal_variance: float
+) -> list[Input]:
+    """Recent and seasonal values, measured from the latest so that a trend stays in range.
+
+    `seasonal_variance` is that of the one-step errors of a model with those seasons.
+    """
     most = int(np.clip(np.sqrt(len(target)) / 2, FEWEST_LAGS, MOST_LAGS))
-    offsets = set(range(-1, -max(_order(target, most), FEWEST_LAGS), -1))
-    for season in (round(each) for each in seasons if each < deepest):
+    order, variance = _autoregression(target, most)
+    offsets = set(range(-1, -max(order, FEWEST_LAGS), -1))
+    for season in map(round, seasons if variance > RECENT_SUFFICE * seasonal_variance else ()):
         offsets |= {-season, *(-(-step % season) for step in shown_steps(horizon))}
     inputs = [Input(0, offset, 0) for offset in sorted(offsets - {0})]
     # In a series that wanders, any pull to a level that the network found would be chance.
@@ -149,13 +158,15 @@ def shown_steps(horizon: int) -> list[int]:
     return np.unique(np.linspace(1, horizon, SHOWN_STEPS).round().astype(int)).tolist()
 
 
-def _order(target: Floats, most: int) -> int:
-    """Of the autoregression that AIC prefers. One QR factor holds the fit of every order."""
-    design = sliding_window_view(target / (np.ptp(target) or 1), most + 1)
+def _autoregression(target: Floats, most: int) -> tuple[int, float]:
+    """The order that AIC prefers, and its error variance. One QR factor holds every order's fit."""
+    unit = np.ptp(target) or 1
+    design = sliding_window_view(target / unit, most + 1)
     design = np.column_stack([design[:, -2::-1], design[:, -1]])
     last_column = np.linalg.qr(design - design.mean(axis=0)).R[:, -1]
     left = np.cumsum(last_column[::-1] ** 2)[::-1][1:] + 1e-300
-    return int((len(design) * np.log(left) + 2 * np.arange(len(left))).argmin()) + 1
+    best = int((len(design) * np.log(left) + 2 * np.arange(len(left))).argmin())
+    return best + 1, float(left[best] / len(design) * unit**2)
 
 
 def _keeps_its_level(target: Floats) -> bool:
@@ -166,7 +177,9 @@ def _keeps_its_level(target: Floats) -> bool:
     design = np.column_stack([target[1:-1], changes[:-1], np.ones(len(changes) - 1)])
     inverse = np.linalg.pinv(design)
     weights = inverse @ changes[1:]
-    error = np.linalg.norm(inverse[0]) * np.std(changes[1:] - design @ weights, ddof=3)
+    left = changes[1:] - design @ weights
+    # The second is White's standard error, for a walk that is wild at times and calm at others.
+    error = max(np.linalg.norm(inverse[0]) * left.std(ddof=3), np.linalg.norm(inverse[0] * left))
     drift = np.ptp([third.mean() for third in np.array_split(target, 3)])
     return bool(weights[0] < RETURNS * error and drift < MOST_DRIFT)
 

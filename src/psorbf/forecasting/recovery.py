@@ -1,7 +1,8 @@
-"""Catching up after a break, such as a jump to a new level.
+"""Catching up after a break, such as a jump to a new level or the end of a trend.
 
 A filter with a long memory then errs on one side for many rows. While the latest one-step errors
 are that large and that alike, the latest is expected to recur, and the forecast allows for it.
+While repeating the last value does better than the filter, the forecast also gives way to that.
 """
 
 import numpy as np
@@ -12,6 +13,10 @@ MEMORY = 0.8 ** np.arange(12)  # the weights of the latest errors
 INERTIA = 15  # as many usual errors count against any recurrence
 # The errors' correlation at which they begin to be carried on, and at which they are in full.
 BEGINS, IS_FULL = 0.25, 0.8
+
+CONTEST = 0.3 * 0.7 ** np.arange(12)  # the weights of the latest rows' wins and losses
+MARGIN = 4  # in usual error variances: rows with errors this small are near a draw
+LOST = 0.25  # the mean loss, from -1 to 1, at which only persistence is left
 
 
 def recurrence(errors: Floats, usual_variance: float) -> Floats:
@@ -42,3 +47,9 @@ def corrections(errors: Floats, usual_variance: float, weights: Floats) -> Float
     # einsum rounds each row alike however many there are, which BLAS does not.
     result[rows] = np.einsum("rk,kh->rh", expected, responses(weights))
     return result
+
+
+def persistence_share(errors: Floats, changes: Floats, usual_variance: float) -> Floats:
+    """From 0 to 1 at each row. No row counts for more than one loss, however large its error."""
+    losses = (errors**2 - changes**2) / (errors**2 + changes**2 + MARGIN * usual_variance)
+    return np.clip(np.convolve(losses, CONTEST)[: len(errors)] / LOST, 0, 1)

@@ -10,6 +10,8 @@ GCV_CAUTION = 1.4
 # A share is shrunk to nothing if it is within this many standard errors of zero.
 DOUBT = 1.5
 LEAST_SHARE = 0.15  # a correction that never reaches this is not worth fitting again
+# Held-out corrections come from fewer rows than the final one, so a share this high understates it.
+WHOLE_SHARE = 0.85
 DOUBTFUL_ROWS = 40  # with so few independent errors, their variance counts double
 
 
@@ -32,19 +34,25 @@ def ridge(x: Floats, y: Floats) -> tuple[Floats, Floats]:
 def trusted_share(errors: Floats, corrections: Floats) -> Floats:
     """(steps,) from 0 to 1: how much of each step's held-out correction to apply.
 
-    Both are (rows, steps), with NaN for what cannot be scored. The least-squares share is shrunk
-    by its standard error, in which errors count as correlated over as many rows as they overlap.
+    Both are (rows, steps), with NaN for what cannot be scored. The share must also be earned
+    without the means: a constant is a drift, which a random walk seems to have for long stretches.
     """
     shares = np.zeros(errors.shape[1])
-    for step, (error, correction) in enumerate(zip(errors.T, corrections.T, strict=True)):
-        scored = np.isfinite(error + correction)
-        error, correction = error[scored], correction[scored]
-        if len(error) < 4 * (step + 1) or not (size := correction @ correction):
-            continue
-        share = error @ correction / size
-        terms = (error - share * correction) * correction
-        variance = (np.convolve(terms, np.ones(step + 1)) ** 2).sum() / (step + 1) / size**2
-        variance *= 1 + DOUBTFUL_ROWS * (step + 1) / len(error)
-        if share > 0:
-            shares[step] = np.clip(share - DOUBT**2 * variance / share, 0, 1)
+    for step, both in enumerate(np.stack([errors.T, corrections.T], axis=1), 1):
+        both = both[:, np.isfinite(both).all(axis=0)]
+        if both.shape[1] >= 4 * step:
+            centred = both - both.mean(axis=1, keepdims=True)
+            shares[step - 1] = min(_shrunk_share(a, b, step) for a, b in (both, centred))
+    shares[shares > WHOLE_SHARE] = 1
     return shares * (shares.max() >= LEAST_SHARE)
+
+
+def _shrunk_share(error: Floats, correction: Floats, overlap: int) -> float:
+    """The least-squares share, shrunk by a standard error that allows for overlapping errors."""
+    size = correction @ correction
+    if not size or (share := error @ correction / size) <= 0:
+        return 0
+    terms = (error - share * correction) * correction
+    variance = (np.convolve(terms, np.ones(overlap)) ** 2).sum() / overlap / size**2
+    variance *= 1 + DOUBTFUL_ROWS * overlap / len(error)
+    return float(np.clip(share - DOUBT**2 * variance / share, 0, 1))

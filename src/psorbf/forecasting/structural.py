@@ -51,11 +51,17 @@ class Structural:
     effects: Effects
     taps: Floats  # the next value's weights on the latest values, oldest first; they sum to 1
     error_variance: float = 0.0  # of its one-step errors in training; 0 if it was not fitted
+    drift: float = 0.0  # the mean change in training
 
     @property
     def period(self) -> int:
-        """The least history that it needs. A history shorter than `taps` repeats its start."""
+        """The least history that it needs."""
         return min(round(max(self.structure.seasons, default=1)), len(self.taps))
+
+    @property
+    def may_give_way(self) -> bool:
+        """To persistence, which would lose a season, or the effect of known columns."""
+        return bool(self.error_variance and not (self.structure.seasons or len(self.effects.knots)))
 
     def weights(self, horizon: int) -> Floats:
         """(window, horizon): each step takes the forecasts before it for values."""
@@ -87,7 +93,10 @@ class Structural:
         return column[origins + 1] - self._filtered(column, origins, self.taps[:, None])[:, 0]
 
     def _padded(self, column: Floats) -> Floats:
-        return np.concatenate([column[np.arange(1 - len(self.taps), 0) % self.period], column])
+        """The start is repeated before it, along the drift: a level past would hide a trend."""
+        before = np.arange(1 - len(self.taps), 0)
+        source = before % self.period
+        return np.concatenate([column[source] + self.drift * (before - source), column])
 
     def _filtered(self, column: Floats, origins: Ints, weights: Floats) -> Floats:
         # Not by FFT, whose rounding would let later values touch earlier forecasts.
@@ -121,12 +130,14 @@ def fit_structural(values: Floats, gaps: Ints, model: Structural) -> Structural:
     values, gaps = values[start:], gaps[gaps >= start] - start
     changes = _changes(values, model.transform, model.effects)
     for _ in range(2 if len(gaps) or len(model.effects.knots) else 1):
-        model = replace(model, taps=_taps(_unit(changes), model.structure))
+        drift = float(whole_seasons(changes, model.structure).mean())
+        model = replace(model, taps=_taps(_unit(changes), model.structure), drift=drift)
         if len(model.effects.knots):
             # Generalised least squares: the filter whitens both sides.
-            columns = model.transform.apply(values[:, 0]), *model.effects.basis(values).T
+            target = model.innovations(model.transform.apply(values[:, 0]))
+            basis = map(replace(model, drift=0).innovations, model.effects.basis(values).T)
             is_true = ~np.isin(np.arange(model.period, len(values)), gaps)
-            whitened = np.column_stack([model.innovations(each) for each in columns])[is_true]
+            whitened = np.column_stack([target, *basis])[is_true]
             model = replace(model, effects=model.effects.fitted(whitened[:, 1:], whitened[:, 0]))
         values = model.filled(values, gaps)
         changes = np.diff(model.transform.apply(values[:, 0]) - model.effects.apply(values))

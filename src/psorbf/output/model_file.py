@@ -97,16 +97,15 @@ def _forecaster(content: dict[str, Any]) -> Forecaster:
     layout, structural = content["layout"], content["structural"]
     calendar = layout["calendar"] and Calendar(**_cast(layout["calendar"], bool, "is_open"))
     layout |= {"schema": _schema(layout["schema"]), "time": _features(layout["time"])}
+    structural |= {
+        "transform": BoxCox(**structural["transform"]),
+        "structure": Structure(**_with_tuples(structural["structure"])),
+        "effects": Effects(**_cast(structural["effects"], np.intp, "columns")),
+    }
     lags = _cast(content["lags"], np.intp, "columns", "offsets", "bases")
     parts: dict[str, Any] = {
         "layout": Layout(**_with_tuples(layout | {"calendar": calendar})),
-        "structural": Structural(
-            BoxCox(**structural["transform"]),
-            Structure(**_with_tuples(structural["structure"])),
-            Effects(**_cast(structural["effects"], np.intp, "columns")),
-            structural["taps"],
-            structural["error_variance"],
-        ),
+        "structural": Structural(**structural),
         "lags": Lags(**_cast(lags, bool, "has_base")),
         "band": content["band"] and Band(**content["band"]),
     }

@@ -19,11 +19,18 @@ effect = max(X(:, f.effect_columns), f.effect_knots) * f.effect_weights';
 rest = X(:, 1) - effect;
 origins = t - (0:numel(f.recent))';
 windows = origins + (1 - size(f.filter, 1):0);
-windows(windows < 1) = mod(windows(windows < 1) - 1, f.period) + 1;  % the start is repeated
-past = reshape(rest(windows), size(windows));
+sources = windows;  % the start is repeated before it, along the drift
+sources(windows < 1) = mod(windows(windows < 1) - 1, f.period) + 1;
+past = reshape(rest(sources), size(windows)) + f.drift * (windows - sources);
 has_error = origins(2:end) >= f.period;
 errors = has_error .* (past(1:end - 1, end) - past(2:end, :) * f.filter(:, 1));  % latest first
 structural = past(1, :) * f.filter + effect(t + 1:t + steps)' + recovery(errors, f);
+if f.may_give_way
+    changes = has_error .* (past(1:end - 1, end) - past(2:end, end));
+    losses = (errors .^ 2 - changes .^ 2) ./ (errors .^ 2 + changes .^ 2 + f.margin);
+    share = min(max(f.contest * losses(1:numel(f.contest)), 0), 1);  % of persistence
+    structural = structural + share * (X(t, 1) - structural);
+end
 
 at = @(offsets) reshape(X(sub2ind(size(X), t + offsets, f.columns)), 1, []);
 x = at(f.offsets) - f.has_base .* at(f.bases);

@@ -67,9 +67,9 @@ def _structural(
 
     def window(ends: Value, length: int) -> Value:
         rows = op("Add", op("Unsqueeze", ends, [1]), np.arange(1 - length, 1))
-        return op(
-            "Gather", rest, op("Where", op("Less", rows, 0), op("Mod", rows, model.period), rows)
-        )
+        sources = op("Where", op("Less", rows, 0), op("Mod", rows, model.period), rows)
+        back = op("Cast", op("Sub", rows, sources), to=TensorProto.DOUBLE)
+        return op("Add", op("Gather", rest, sources), op("Mul", back, model.drift))
 
     terms.append(op("MatMul", window(latest, len(model.taps)), weights))
     rows = op("Sub", latest, np.arange(len(RECENT)))
@@ -80,7 +80,20 @@ def _structural(
         expected = op("Pow", _recurrence(graph, errors, model.error_variance), steps.astype(float))
         expected = op("Mul", expected, op("Gather", errors, 0))
         terms.append(op("MatMul", expected, recovery.responses(weights)))
-    return op("Sum", *terms), errors, has_error
+    ahead = op("Sum", *terms)
+    if model.may_give_way:
+        changes = op("Mul", op("MatMul", window(rows, 2), np.array([-1.0, 1.0])), has_error)
+        share = _persistence_share(graph, errors, changes, model.error_variance)
+        ahead = op("Add", ahead, op("Mul", share, op("Sub", window(latest, 1), ahead)))
+    return ahead, errors, has_error
+
+
+def _persistence_share(graph: Graph, errors: Value, changes: Value, usual_variance: float) -> Value:
+    op, places = graph.op, np.arange(len(recovery.CONTEST))
+    ours, theirs = (op("Pow", op("Gather", each, places), 2.0) for each in (errors, changes))
+    sizes = op("Sum", ours, theirs, recovery.MARGIN * usual_variance)
+    losses = op("Div", op("Sub", ours, theirs), sizes)
+    return op("Clip", op("MatMul", losses, recovery.CONTEST / recovery.LOST), 0.0, 1.0)
 
 
 def _recurrence(graph: Graph, errors: Value, usual_variance: float) -> Value:
