@@ -21,7 +21,7 @@ LARGE_ROWS = 4000
 
 
 def run(model: str, name: str, seed: int) -> tuple[float, float]:
-    """The test score and the seconds. The rows are shuffled, so every model treats them so."""
+    """The test score and the seconds."""
     task = public_data.task(name)
     with TemporaryDirectory() as folder:
         train, test = Path(folder, "train.csv"), Path(folder, "test.csv")
