@@ -31,7 +31,8 @@ class Nested:
         if spread or problem.rows < c.FEWEST_TO_LEARN_FROM:
             plain = plain_kernel(problem, spread)
             self.candidates = [Candidate(plain, [plain] * len(self.folds))]
-            self.shares, *self.fold_shares = np.ones((len(self.folds) + 1, 1))
+            self.shares = np.ones(1)
+            self.fold_shares = [self.shares] * len(self.folds)
         else:
             self.candidates = self._learn()
             self.shares, *self.fold_shares = self._blend()
