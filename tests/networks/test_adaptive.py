@@ -214,5 +214,19 @@ def test_given_bounds_hold_for_every_group():
     assert all(0.0999 < group["spread"] < 0.2001 for group in groups)
 
 
+def test_bounds_that_spoil_the_network_spoil_its_cross_validation_too():
+    metrics = quick_run(*wave(100), bounds=[0.01, 0.02]).metrics
+    assert metrics["cv"]["rmse"] == pytest.approx(metrics["test"]["rmse"], rel=0.4)
+
+
+def test_given_bounds_hold_when_the_latest_rows_are_added():
+    data = replace(dataset(*wave(100)), split=Split("time", np.arange(100)))
+    result = run_experiment(data, None, settings_with(bounds=[1, 1.01], iterations=1))
+    assert result.is_refitted
+    assert all(
+        0.9999 < group.spreads[0] < 1.0101 for group in result.delivered.model.network.groups
+    )
+
+
 def test_a_handful_of_rows_gives_no_estimate_to_publish():
     assert quick_run(*wave(16), test_size=0).metrics["cv"] is None

@@ -92,6 +92,7 @@ class AdaptiveTrainer(Trainer):
 
     def fit(self, position: Floats) -> Fitted:
         problem, context, folds = self.problem, self.context, self.nested.folds
+        position = self._within_bounds(position)  # it may come from a search on fewer rows
         kernels = [kernel.moved(_step(position)) for kernel in self.kernels]
         # The kernels never saw a lone outer fold, so the full-size network can be scored on it.
         lone = folds[0] if len(folds) == 1 else None
@@ -124,14 +125,22 @@ class AdaptiveTrainer(Trainer):
         return 4 if self.leader.params.linear else 3
 
     def _best_for(self, fold: OuterFold, position: Floats) -> Floats:
-        """Of the positions tried, the best on the fold's training rows; with none, the first."""
-        if not self.tried:
+        """Of the positions that the search could have chosen, the best on the training rows."""
+        tried = [pair for pair in self.tried if np.allclose(pair[0], self._within_bounds(pair[0]))]
+        if not tried:
             return position
         scored = self.validator.rows[np.nonzero(self.validator.problem.folds.is_held_out)[1]]
         known = np.isin(scored, fold.train)
         if not known.any():
-            return np.zeros(self._dimensions)
-        return min(self.tried, key=lambda pair: np.nan_to_num(pair[1] @ known, nan=np.inf))[0]
+            return self._within_bounds(np.zeros(self._dimensions))
+        return min(tried, key=lambda pair: np.nan_to_num(pair[1] @ known, nan=np.inf))[0]
+
+    def _within_bounds(self, position: Floats) -> Floats:
+        """A user's bounds are on the spread itself, and the learned one may lie outside them."""
+        settings = self.context.settings
+        if settings.bounds == "auto" or settings.spread:
+            return position
+        return np.clip(position, *self.box(settings.bounds))
 
     def _described(self, kernel: Kernel, position: Floats) -> dict[str, Any]:
         moved = kernel.moved(_step(position))
