@@ -100,7 +100,7 @@ def on_calendar(data: Dataset, times: Floats | None, layout: Layout) -> Series:
         notes.append(
             f"{counted(int(gaps), 'step')} without a value, filled from the past and not scored."
         )
-    has_future = ~np.isnan(grid[true[-1] + 1 :, 1:]).all(axis=0)
+    has_future = [not np.isnan(each).all() for each in grid[true[-1] + 1 :, 1:].T]
     given = compress(layout.schema.feature_names, has_future)
     if unread := [name for name in given if name not in layout.known]:
         notes.append(
