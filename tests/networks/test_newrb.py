@@ -49,6 +49,7 @@ def test_norms_are_refreshed_where_the_kernel_is_nearly_low_rank(spread):
 def test_a_product_by_strips_gives_the_same_outputs(monkeypatch):
     trainer = make_trainer(*blobs(150, 3, 6, gap=0.7), network="newrb", folds=3)
     monkeypatch.setattr("psorbf.networks.selection.CACHED_CELLS", 1000)
+    monkeypatch.setattr("psorbf.networks.selection.UNLOCKED_CELLS", 100)
     fast = trainer.cross_validate(np.array([0.7]))[0]
     np.testing.assert_allclose(fast, plain_outputs(trainer, 0.7), atol=1e-6)
 

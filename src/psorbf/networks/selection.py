@@ -24,6 +24,8 @@ CLOSE_ENOUGH = 1e-9
 # With less than this share left of a chosen column, the solve may have to drop columns.
 NEARLY_DEPENDENT = 1e-8
 CACHED_CELLS = 2**17
+# NumPy keeps the interpreter's lock through a product with under 500 results.
+UNLOCKED_CELLS = 700
 
 
 class Selection:
@@ -166,7 +168,7 @@ class Selection:
             np.matmul(vectors, self.kernels, out=out)
             return
         columns = np.ascontiguousarray(vectors.mT)
-        for strip in blocks(rows, max(CACHED_CELLS // rows, STRIP_ROWS)):
+        for strip in blocks(rows, max(CACHED_CELLS // rows, UNLOCKED_CELLS // folds)):
             out[..., strip] = (self.kernels[:, strip] @ columns).mT
 
 
