@@ -17,6 +17,8 @@ RARE = 0.15  # an hour or weekday with this share of the commonest's rows is clo
 FEWEST_REPEATS = 3  # of the day or week, to tell a closed time from a gap
 MOST_DAILY_STEPS = 1440
 
+_MONTH = np.timedelta64(1, "M")
+
 
 @dataclass(frozen=True)
 class Calendar:
@@ -45,8 +47,8 @@ class Calendar:
         """The time so many steps after each of `times`."""
         if self.months:
             month = _month(times)
-            later = month + steps * self.months
-            start, end = _days(later), _days(later + 1)
+            later = month + steps * self.months * _MONTH
+            start, end = _days(later), _days(later + _MONTH)
             into = times - _days(month)
             ends_month = np.all(_month(times + 1) > month)
             return np.where(ends_month | (start + into >= end), end - 1 + into % 1, start + into)
