@@ -21,7 +21,7 @@ def test_class_metrics_match_scikit_learn():
     }
     assert {name: ours[name] for name in expected} == pytest.approx(expected)
     assert ours["confusion_matrix"] == reference.confusion_matrix(true, predicted).tolist()
-    by_class = np.array(reference.precision_recall_fscore_support(true, predicted)).T
+    by_class = np.array(reference.precision_recall_fscore_support(true, predicted, average=None)).T
     np.testing.assert_allclose([list(v.values()) for v in ours["per_class"].values()], by_class)
 
 

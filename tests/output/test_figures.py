@@ -263,7 +263,7 @@ def test_many_rows_are_thinned_in_their_order_and_say_so(trained, draw, is_serie
 
 @pytest.mark.parametrize("notation", ["iso", "digits"])
 def test_dates_are_drawn_as_dates(trained, draw, notation):
-    days = np.datetime64("2024-01-01") + 9 * np.arange(40)
+    days = np.datetime64("2024-01-01") + np.timedelta64(9, "D") * np.arange(40)
     digits = np.array([float(str(day).replace("-", "")) for day in days])
     x = digits if notation == "digits" else days.astype(float)
     data = dataset(x[:, None], wave().y, features=[Feature("day", 0, notation=notation)])

@@ -34,8 +34,9 @@ class Linear(Rival):
     def outputs(self, params: Params) -> Floats:
         if self.train.labels is None:
             return self._path[params["penalty"]]
-        model = LogisticRegression(C=1 / params["penalty"], max_iter=300)
-        model.fit(self.train.x, self.train.labels, self.weights)
+        # Lighter rows are a heavier penalty, whose own parameter differs between versions.
+        weights = self.train.row_weights / params["penalty"]
+        model = LogisticRegression(max_iter=300).fit(self.train.x, self.train.labels, weights)
         return self.as_outputs(model.predict_proba(self.x))
 
     @cached_property

@@ -269,7 +269,8 @@ def _other_kind(value: Any) -> str:
     if isinstance(value, _Object):
         return value.kind
     if type(value).__name__ == "MatlabOpaque" and isinstance(value, np.ndarray):
-        return bytes(value.flat[0][2]).decode()
+        name = value.flat[0][-2]  # bytes or text, by SciPy's version
+        return name.decode() if isinstance(name, bytes) else str(name)
     if type(value).__name__.startswith("Matlab") or not hasattr(value, "dtype"):
         return "object"
     if value.dtype.kind == "c" or getattr(value.dtype, "names", None) == ("real", "imag"):

@@ -36,7 +36,9 @@ test_size: 0.3
 scaling: auto
 class_weight: null
 network: newrbe
-bounds: auto
+bounds:
+- 0.1
+- 0.5
 spread: null
 folds: auto
 repeats: 1
