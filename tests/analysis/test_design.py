@@ -1,4 +1,5 @@
 import json
+import random
 import sys
 from itertools import combinations, product
 
@@ -181,6 +182,12 @@ def test_several_targets_give_a_front_and_its_figure(both, capsys):
     assert all(sum(each["inputs"][part] for part in PARTS) == 100 for each in report["designs"])
     assert "pass its best measured value" in report["notes"][0]
     assert len(list(both.glob("*design*/pareto.png"))) == 1
+
+
+def test_a_front_leaves_the_callers_random_numbers_alone(both):
+    before = random.getstate()
+    psorbf.design(both, maximize="strength", minimize="cost", count=2)
+    assert random.getstate() == before
 
 
 def test_a_front_without_pymoo_names_the_extra(both, monkeypatch):

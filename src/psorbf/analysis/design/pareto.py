@@ -10,6 +10,7 @@ try:
     from pymoo.algorithms.moo.nsga2 import NSGA2
     from pymoo.config import Config
     from pymoo.core.problem import Problem
+    from pymoo.operators.selection.rnd import RandomSelection
     from pymoo.util.nds.non_dominated_sorting import find_non_dominated
 except ImportError:
     raise missing_extra("A design for several targets", "pareto") from None
@@ -38,7 +39,10 @@ def pareto_front(search: Search, count: int) -> Points:
     starts = _front(search, POPULATION).x
     if len(starts):
         others = search.region.box.sample(POPULATION - len(starts), search.rng)
-        algorithm = NSGA2(POPULATION, np.vstack([starts, others]), eliminate_duplicates=False)
+        # The starts are on the front already, where a tournament would cost time and decide little.
+        algorithm = NSGA2(
+            POPULATION, np.vstack([starts, others]), RandomSelection(), eliminate_duplicates=False
+        )
         seed = int(search.rng.integers(2**31))
         algorithm.setup(_Problem(search), termination=("n_gen", GENERATIONS), seed=seed).run()
     return _front(search, count)
@@ -50,8 +54,7 @@ def _costs(search: Search, points: Points) -> Floats:
 
 def _front(search: Search, count: int) -> Points:
     """Of all the points tried."""
-    tried = search.tried
-    usable = tried.take((tried.fault == 0) & (search.miss(tried) == 0))
+    usable = search.usable(search.tried)
     if not len(usable.x):
         return usable
     front = usable.take(find_non_dominated(_costs(search, usable)))

@@ -85,6 +85,9 @@ class Search:
         misses = [np.maximum(aim.cost(points.responses) - AIM_TOLERANCE, 0) for aim in self.aims]
         return sum(misses, np.zeros(len(points.x)))
 
+    def usable(self, points: Points) -> Points:
+        return points.take((points.fault == 0) & (self.miss(points) == 0))
+
     def cost(self, points: Points, goal: Goal | None) -> Floats:
         """Faults count before aims, and aims before `goal`."""
         if goal:
@@ -118,8 +121,7 @@ class Search:
             pass
 
     def _distinct(self, goal: Goal | None, count: int) -> Points:
-        tried = self.tried
-        usable = tried.take((tried.fault == 0) & (self.miss(tried) == 0))
+        usable = self.usable(self.tried)
         ranked = np.argsort(self.cost(usable, goal))
         return usable.take(_spaced(self._placed(usable.x), ranked, count, APART))
 
