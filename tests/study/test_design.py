@@ -60,3 +60,13 @@ def test_repeated_values_run_once_and_folder_names_are_safe():
 def test_varying_a_setting_that_no_run_uses_is_refused():
     with pytest.raises(UserError, match="would change nothing"):
         make_design(Settings(), ["example:wine"], {"newrb.goal": [0, 0.5]}, [0])
+
+
+def test_one_component_and_all_of_the_variance_are_two_variants(psorbf):
+    quick = "--seeds 0 --network newrb --set spread=1 --no-plots --json"
+    study = psorbf(f"compare example:wine --vary pca=1,1.0 {quick}")
+    again = psorbf("summarize --no-plots --json", study.folder)
+    for report in (study.report, again.report):
+        assert [row["variant"] for row in report["summary"]] == ["pca=1", "pca=1.0"]
+    one, whole = (make_design(Settings(pca=n), ["example:wine"], {}, [0]) for n in (1, 1.0))
+    assert not one.has_the_runs_of(whole)

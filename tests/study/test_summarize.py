@@ -68,6 +68,17 @@ def test_auto_is_one_variant_with_the_value_that_it_came_to(invented, came_to, v
     assert len(group_runs(runs).variants) == variants
 
 
+def test_a_scan_of_the_points_that_auto_gives_is_no_other_variant(psorbf):
+    quick = "--network newrb --set iterations=1 --set newrb.max_neurons=3 --no-plots --out runs"
+    for seed, points in enumerate(("auto", 30, 5)):
+        psorbf(f"optimize example:wine --seed {seed} --set scan.points={points} {quick}")
+    rows = psorbf("summarize runs --no-plots --json").report["summary"]
+    assert {row["variant"]: row["runs"] for row in rows} == {
+        "scan.points=auto": 2,
+        "scan.points=5": 1,
+    }
+
+
 @pytest.fixture
 def stored_study(folder):
     """Written by 0.1.0, with its paths made relative."""

@@ -27,6 +27,11 @@ class Cell(BaseModel, frozen=True):
     settings: Settings  # with absolute paths
     rival: str | None = None
 
+    @property
+    def identity(self) -> str:
+        """All that decides its results. As text, in which `pca` 1 and 1.0 differ."""
+        return self.model_dump_json(exclude={"settings": {"out", "jobs", "plots"}})
+
 
 @dataclass(frozen=True)
 class PlannedRun:
@@ -54,10 +59,7 @@ class Design(BaseModel):
         ]
 
     def has_the_runs_of(self, other: "Design") -> bool:
-        ours, theirs = (
-            [cell.model_dump(exclude={"settings": {"out", "jobs", "plots"}}) for cell in each.cells]
-            for each in (self, other)
-        )
+        ours, theirs = ([cell.identity for cell in each.cells] for each in (self, other))
         return (ours, self.seeds) == (theirs, other.seeds)
 
     def _name(self, place: int) -> str:
@@ -106,7 +108,7 @@ def make_design(
     if base.seed:
         notes.append("The setting `seed` has no effect in a study, which takes --seeds.")
     return Design(
-        cells=list(dict.fromkeys(cells)),
+        cells=list({cell.identity: cell for cell in cells}.values()),
         keys=list(varied),
         seeds=list(seeds),
         plots=base.plots,

@@ -1,6 +1,6 @@
 """Finished runs: finding them, and as much of their reports as a summary needs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +51,7 @@ class Run(BaseModel):
     task: Task
     config: dict[str, Any]
     data: Data
+    scan: dict[str, list[float | None]] | None = None
     search: Search | None = None
     tuning: dict[str, Any] | None = None  # a rival's grid search
     metrics: dict[str, dict[str, Any] | None]
@@ -66,6 +67,16 @@ class Run(BaseModel):
 
     def uses(self, keys: Iterable[str]) -> list[str]:
         return used_keys(self.rival, keys)
+
+    @property
+    def came_to(self) -> dict[str, Hashable]:
+        """For settings that may be `auto`: what they were in effect, which may go by the model."""
+        return {
+            "split": self.data.cv_split,
+            "scaling": (self.model, self.data.scaling),
+            "folds": (self.model, self.data.folds),
+            "scan.points": (self.model, self.scan and len(self.scan["spread"])),
+        }
 
     @property
     def evaluations(self) -> int:

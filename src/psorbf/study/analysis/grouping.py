@@ -8,6 +8,7 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from psorbf.config.settings import EXAMPLE_PREFIX, DataSettings
+from psorbf.config.sources import merged
 from psorbf.config.validation import setting_keys
 from psorbf.errors import UserError
 from psorbf.output.scores import MAIN_SCORE, SCORES, scores_of
@@ -132,20 +133,17 @@ def _naming(keys: Sequence[str]) -> list[str]:
 
 def _in_effect(runs: Sequence[Run]) -> list[Run]:
     """A value counts as `auto` where `auto` came to the same, so that such runs are one variant."""
-
-    def outcome(run: Run, key: str) -> Hashable:
-        return (
-            key,
-            getattr(run.data, "cv_split" if key == "split" else key),
-            key == "split" or run.model,
-        )
-
-    keys = ("split", "scaling", "folds")
-    autos = {outcome(run, key) for run in runs for key in keys if run.config.get(key) == "auto"}
-    configs = [run.config | {k: "auto" for k in keys if outcome(run, k) in autos} for run in runs]
-    # 30 points were the default of 0.1.0, and are what `auto` gives all networks but one.
-    configs = [c | {"scan.points": "auto"} if c.get("scan.points") == 30 else c for c in configs]
-    return [run.model_copy(update={"config": c}) for run, c in zip(runs, configs, strict=True)]
+    autos = {
+        (key, value)
+        for run in runs
+        for key, value in run.came_to.items()
+        if value_at(run.config, key) == "auto"
+    }
+    changes = [{key: "auto" for key, _ in autos & run.came_to.items()} for run in runs]
+    return [
+        run.model_copy(update={"config": merged(run.config, each)})
+        for run, each in zip(runs, changes, strict=True)
+    ]
 
 
 def _sorted_by(runs: Iterable[Run], identity: Callable[[Run], Hashable]) -> dict[Any, list[Run]]:
