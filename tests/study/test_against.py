@@ -14,6 +14,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 import psorbf as library
 from psorbf.errors import UserError
 from psorbf.output.figures.classes import confusions
+from psorbf.output.report import read_report
 from psorbf.rivals import learning, registry
 from psorbf.study.analysis.grouping import group_runs
 from psorbf.study.records import find_runs
@@ -228,3 +229,14 @@ def test_a_narrow_terminal_breaks_no_number(psorbf, performed, monkeypatch):
     monkeypatch.setattr("psorbf.cli.terminal.UNWRAPPED", 60)
     assert sorted(re.findall(r"\S+ ±\d\S+", psorbf(line).out)) == sorted(numbers)
     assert len(numbers) == 10
+
+
+@pytest.mark.parametrize("index", [None, pd.period_range("2020-01", periods=40, freq="M")])
+def test_a_frame_without_names_keeps_its_rows_and_its_periods(tmp_path, index):
+    x = np.random.default_rng(0).integers(0, 99, (40, 3))
+    frame = pd.DataFrame(np.c_[x, x.sum(axis=1)], index=index)
+    quick = {"network": "newrb", "spread": 1, "jobs": 1, "plots": {"enabled": False}}
+    study = library.compare(frame, seeds=[0], out=tmp_path, **quick)
+    data = read_report(Path(study.runs["run_dir"][0]))["data"]
+    assert (data["rows"], data["targets"]) == (40, ["column_4"])
+    assert ("2023-04-01" in Path(data["file"]).read_text("utf-8")) == (index is not None)

@@ -87,7 +87,12 @@ def _file(source: Any, out: str) -> str:
         return fspath(source)
     if not isinstance(source, pd.DataFrame):
         raise UserError(f"The data should be a file or a DataFrame, not {type(source).__name__}.")
-    content = source.to_csv(index=source.index.dtype.kind == "M").encode("utf-8-sig")
+    if isinstance(source.index, pd.PeriodIndex):
+        source = source.to_timestamp()
+    # A row of pandas' own 0, 1, 2 would be read as data.
+    is_bare = source.columns.dtype.kind in "iuf"
+    header = [f"column_{n + 1}" for n in range(source.shape[1])] if is_bare else True
+    content = source.to_csv(header=header, index=source.index.dtype.kind == "M").encode("utf-8-sig")
     file = Path(out) / f"data_{hashlib.sha256(content).hexdigest()[:8]}.csv"
     write_bytes(file, content)
     return str(file)
