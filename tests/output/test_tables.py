@@ -48,6 +48,13 @@ def test_a_workbook_holds_no_formula(tmp_path):
     assert cells[1:] == [("=1+1", "s"), (-1.5, "n"), ("a_x0007_", "s")]
 
 
+def test_dates_from_before_excels_calendar_are_text(tmp_path):
+    dates = np.array(["1749-01-01", "1900-01-01", "1900-03-01"], "datetime64[ms]")
+    write_table(tmp_path / "t.xlsx", [("month", dates)])
+    cells = [cell.value for cell in load_workbook(tmp_path / "t.xlsx").active["A"]]
+    assert cells[1:] == ["1749-01-01 00:00:00", "1900-01-01 00:00:00", dates[2].item()]
+
+
 @pytest.mark.parametrize(("name", "rows"), [("t.xlsx", EXCEL_ROWS), ("t.xls", 1)])
 def test_what_cannot_be_written_is_refused_at_once(tmp_path, name, rows):
     with pytest.raises(UserError, match=r"ends in \.csv"):

@@ -21,6 +21,7 @@ Column = tuple[str, Sequence[Any] | NDArray[Any]]
 EXCEL_ROWS = 1_048_576
 EXCEL_COLUMNS = 16_384
 EXCEL_TEXT = 32_767
+FIRST_EXCEL_DATE = datetime(1900, 3, 1)  # it shows earlier ones as ##### or a day out
 _BLOCK = 20_000  # rows that are Python objects at one time
 _NEEDS_QUOTES = re.compile(r'[,;\t"\r\n]')
 
@@ -153,7 +154,7 @@ def _write_cell(sheet: Any, row: int, column: int, value: Any) -> bool:
     """By type, since `write` would take =1+1 for a formula. True if the text was too long."""
     if type(value) is float and isfinite(value):
         sheet.write_number(row, column, _Exact(value))
-    elif isinstance(value, datetime):
+    elif isinstance(value, datetime) and value >= FIRST_EXCEL_DATE:
         sheet.write_datetime(row, column, value)
     elif isinstance(value := _plain(value), str):
         return bool(sheet.write_string(row, column, value.encode(errors="replace").decode()))
