@@ -2,11 +2,13 @@ import re
 from typing import get_args
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import QUICK, blobs, dataset, settings_with, wave
 
 from psorbf.config.optimizers import OPTIMIZERS
 from psorbf.config.settings import Scaling, Settings
+from psorbf.data.memory import dataset_from_memory
 from psorbf.data.splitting.choice import without_leaks
 from psorbf.experiment.run import run_experiment
 from psorbf.networks.adaptive.distances import DISTANCES
@@ -54,6 +56,21 @@ def test_it_claims_only_what_was_done(tmp_path, settings, said, unsaid):
     _, english, _ = described(tmp_path, wave(), **settings)
     assert said in english
     assert unsaid not in english
+
+
+def test_it_says_how_gaps_were_filled_and_categories_coded(tmp_path):
+    x, y = blobs()
+    assert not re.search("Missing|one-hot", described(tmp_path, (x, y), spread=1)[1])
+    x[:7, 0] = np.nan
+    english = described(tmp_path, (x, y), spread=1)[1]
+    assert "(7 in all) were filled with the feature's median in the training set." in english
+    assert "one-hot" not in english
+
+    frame = pd.DataFrame({"size": x[:, 0], "kind": np.resize(["a", "b", None], len(x))})
+    data = dataset_from_memory(frame, y, "classification")
+    report = build_report(run_experiment(data, None, settings_with(spread=1)), tmp_path, {})
+    assert (report["data"]["categorical"], report["data"]["missing_values"]) == (["kind"], 37)
+    assert re.search("commonest category. Categorical .* one-hot", description(report))
 
 
 def test_each_target_has_its_own_errors_typeset_for_a_paper(tmp_path):

@@ -148,6 +148,16 @@ def test_a_scan_gets_its_curve_alone(trained, draw):
     ]
 
 
+@pytest.mark.parametrize(
+    ("network", "key"), [("adaptive", "Chosen by CV Brier score"), ("newrb", "Optimum")]
+)
+def test_the_scan_names_the_score_that_chose_the_spread_if_it_shows_another(
+    trained, draw, network, key
+):
+    (legend,) = draw(trained(blobs("ab"), network=network), "scan").figures["scan"].legends
+    assert legend.get_texts()[-1].get_text() == key
+
+
 def test_classes_in_a_plane_with_awkward_names(trained, draw):
     names = ("$x^$", "_under", "=类别−一")
     run = trained(blobs(names, columns=2), spread=1)

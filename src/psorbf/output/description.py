@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from psorbf.networks.problem import Criterion
 from psorbf.output.figures.chart import number, scored_value
 from psorbf.output.forecasts import as_ranges
 from psorbf.output.report import Report
-from psorbf.output.scores import score_name
+from psorbf.output.scores import score_name, score_of
 from psorbf.phrases import phrase
 
 DESCRIPTION_NAME = "description.txt"
@@ -67,6 +66,11 @@ def _data(report: Report) -> Iterator[str]:
     yield phrase(f"description_split.{split}", train=data["train_rows"], test=data["test_rows"])
     if forecast:
         yield from _lag_table(forecast)
+    elif count := data.get("missing_values"):  # earlier reports have neither of these
+        modes = phrase("description.modes") * bool(data["categorical"])
+        yield phrase("description.filled", count=count, modes=modes)
+    if data.get("categorical"):
+        yield phrase("description.one_hot")
     yield phrase(f"description_scaling.{data['scaling']}")
     if data["components"]:
         yield phrase("description.pca", count=data["components"])
@@ -133,7 +137,7 @@ def _search(report: Report) -> Iterator[str]:
     search, network = report["search"], report["network"]
     spread = number(search["best"]["spread"])
     if restarts := search["restarts"]:
-        objective = Criterion(search["objective"]).name.lower()
+        objective = score_of(search["objective"])
         yield phrase(
             "description.search",
             tuned=phrase(f"description_tuned.{network['kind']}"),

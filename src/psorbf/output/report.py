@@ -5,6 +5,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from psorbf.config.sources import as_stored
 from psorbf.data.splitting.copies import count_repeats, row_keys
 from psorbf.experiment.forecast import ForecastResult
@@ -71,6 +73,8 @@ def data_report(run: Survey) -> Report:
         "train_rows": len(run.train.x),
         "test_rows": len(run.test.x) if run.test else 0,
         "features": schema.feature_names,
+        "categorical": [feature.name for feature in schema.features if feature.categories],
+        "missing_values": sum(np.isnan(rows.x).sum() for rows in (run.train, run.test) if rows),
         "targets": schema.targets,
         "classes": schema.classes,
         "scaling": run.prepared.scaling,

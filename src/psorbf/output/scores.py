@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from psorbf.data.dataset import Task
+from psorbf.networks.problem import Criterion
 from psorbf.phrases import phrase
 
 
@@ -50,6 +51,11 @@ MAIN_SCORE: dict[Task, str] = {"classification": "accuracy", "regression": "rmse
 
 def scores_of(task: Task) -> list[str]:
     return [name for name, score in SCORES.items() if score.task == task]
+
+
+def score_of(objective: str) -> str:
+    """The identifier of a report's `search.objective`."""
+    return Criterion(objective).name.lower()
 
 
 def score_name(name: str) -> str:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from psorbf.networks.problem import Criterion
 from psorbf.output.figures.chart import (
     BLUE,
     INK,
@@ -23,7 +22,7 @@ from psorbf.output.figures.chart import (
     scored,
 )
 from psorbf.output.record import Record
-from psorbf.output.scores import SCORES, score_name
+from psorbf.output.scores import SCORES, score_name, score_of
 from psorbf.output.tables import Column
 from psorbf.phrases import phrase
 
@@ -38,10 +37,12 @@ def scan(run: Record) -> Chart:
     curve, search = run.report["scan"], run.report["search"]
     name = "cv_accuracy" if run.report["task"] == "classification" else "cv_rmse"
     label, scores = score_column(name, curve["score"], _score_label(run, name))
+    optimum = phrase("scan.optimum")
     if search:
-        # The score of a search that optimised something else has no place on this axis.
-        spread = search["best"]["spread"]
-        score = search["score"] if _objective(run) == name else None
+        spread, score = search["best"]["spread"], search["score"]
+        if (objective := score_of(search["objective"])) != name:
+            # Its score has no place on this axis, and its spread need not be at this curve's best.
+            optimum, score = phrase("scan.chosen", score=score_name(objective)), None
     else:
         best = np.nan_to_num(-scores if name == "cv_accuracy" else scores, nan=np.inf).argmin()
         spread, score = curve["spread"][best], curve["score"][best]
@@ -61,17 +62,19 @@ def scan(run: Record) -> Chart:
         page.score_axis(axes.yaxis, SCORES[name].is_percentage)
         page.log_axis(axes.xaxis)
         page.title(axes, title)
-        keys = {"scan.curve": line, "scan.bounds": band, "scan.optimum": chosen}
-        page.legend([(artist, phrase(key)) for key, artist in keys.items()])
+        page.legend(
+            [(line, phrase("scan.curve")), (band, phrase("scan.bounds")), (chosen, optimum)]
+        )
 
     sheet: list[Column] = [(phrase("scan.spread"), curve["spread"]), (label, scores)]
     sheet += [(phrase("scan.bounds"), curve["bounds"])]
-    sheet += headed(phrase("scan.optimum"), (phrase("scan.spread"), [spread]), star)
+    sheet += headed(optimum, (phrase("scan.spread"), [spread]), star)
     return Chart(sheet, draw)
 
 
 def convergence(run: Record) -> Chart:
-    search, name = run.report["search"], _objective(run)
+    search = run.report["search"]
+    name = score_of(search["objective"])
     restarts, best = search["restarts"], phrase("convergence.best", score=_score_label(run, name))
     label, _ = score_column(name, [], best)
     # A polish is the last entry of its history, and no iteration of the swarm.
@@ -112,10 +115,6 @@ def convergence(run: Record) -> Chart:
             last = phrase("convergence.last"), [len(swarm) - 1]
             sheet += headed(subject, last, (phrase("convergence.polish"), polish))
     return Chart(sheet, draw)
-
-
-def _objective(run: Record) -> str:
-    return Criterion(run.report["search"]["objective"]).name.lower()
 
 
 def _score_label(run: Record, name: str) -> str:

@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from psorbf.arrays import Floats
-from psorbf.networks.problem import Criterion
 from psorbf.output.figures.chart import INK, Chart, color, headed, labelled, line_look, score_column
 from psorbf.output.figures.writing import Charts
-from psorbf.output.scores import SCORES, score_name
+from psorbf.output.scores import SCORES, score_name, score_of
 from psorbf.output.tables import Column
 from psorbf.phrases import capitalised, phrase
 from psorbf.study.analysis.grouping import Group, Study
@@ -32,7 +31,7 @@ def study_charts(study: Study) -> Charts:
 def _convergence(study: Study) -> Chart | None:
     """Medians in quartile bands. Each objective that a network optimises has its own panel."""
     panels = [
-        (group, Criterion(objective).name.lower(), _quartiles(group, objective))
+        (group, score_of(objective), _quartiles(group, objective))
         for group in study.groups
         for objective in dict.fromkeys(run.search.objective for run in group.runs if run.search)
     ]
@@ -86,7 +85,7 @@ def _quartiles(group: Group, objective: str) -> dict[str, tuple[Floats, Floats]]
             curves[variant] = quartile_curves(searched)
         elif scores := [search.score for search in searches if search.score is not None]:
             curves[variant] = np.empty(0, int), np.percentile(scores, [[25], [50], [75]])
-    score = Criterion(objective).name.lower()
+    score = score_of(objective)
     return {name: (1.0 * x, score_column(score, y)[1]) for name, (x, y) in curves.items()}
 
 
