@@ -1,4 +1,5 @@
-# The paper's problem within the paper's budget, with solved weights and the polish.
+# The paper's problem within the paper's budget, with solved weights and the polish. The function is
+# a Gaussian plus its first two derivatives, so this fits it far better than it would other data.
 data: example:hermite
 out: ../runs
 network: evolved
