@@ -10,9 +10,7 @@ from psorbf.cli.main import app, run_program
 from psorbf.config.validation import setting_keys
 
 ROOT = Path(__file__).parents[1]
-PAGES = {
-    path: path.read_text("utf-8") for path in [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")]
-}
+PAGES = {path: path.read_text("utf-8") for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]}
 SETTINGS = PAGES[ROOT / "docs" / "settings.md"]
 
 

@@ -177,7 +177,7 @@ def test_a_run_of_the_first_release_is_refused_with_the_way_forward():
 @pytest.mark.filterwarnings("ignore")
 def test_the_manuals_recipe_for_shap(trained, table, tmp_path, monkeypatch):
     pytest.importorskip("shap")
-    page = (Path(__file__).parents[2] / "docs" / "using.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "explain.md").read_text("utf-8")
     (recipe,) = [code for code in re.findall(r"```python\n(.*?)```", page, re.S) if "shap" in code]
     table = table[["a", "c", "kind", "y"]][:60]
     monkeypatch.chdir(tmp_path)
