@@ -75,7 +75,7 @@ class Run(BaseModel):
             "split": self.data.cv_split,
             "scaling": (self.model, self.data.scaling),
             "folds": (self.model, self.data.folds),
-            "scan.points": (self.model, self.scan and len(self.scan["spread"])),
+            "scan.points": (self.model, len(self.scan["spread"]) if self.scan else 0),
         }
 
     @property
