@@ -85,7 +85,6 @@ def midway(program, folder, wait_until):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs process groups")
 def test_ctrl_c_stops_every_process(midway):
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job hands down SIG_IGN
     with midway(ENDLESS) as process:
         os.killpg(process.pid, signal.SIGINT)  # as a terminal does
         _, told = process.communicate(timeout=120)
