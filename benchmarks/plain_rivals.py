@@ -26,7 +26,7 @@ class RandomUnits(TransformerMixin, BaseEstimator):
     def __init__(self, units: int = 100, gain: float = 1) -> None:
         self.units, self.gain = units, gain
 
-    def fit(self, x: Any, y: Any) -> "RandomUnits":
+    def fit(self, x: Any, y: Any) -> RandomUnits:
         shape = x.shape[1] + 1, self.units
         self.drawn_ = np.random.default_rng(0).uniform(-self.gain, self.gain, shape)
         return self

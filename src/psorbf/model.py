@@ -88,7 +88,7 @@ class Model:
             )
         return bounds.take(np.s_[:, 0]) if len(self.schema.targets) == 1 else bounds
 
-    def forecast(self, history: Any) -> "pd.DataFrame":
+    def forecast(self, history: Any) -> pd.DataFrame:
         """The steps after an array, Series or DataFrame, in the form of `forecast.csv`."""
         import pandas as pd
 

@@ -5,12 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
-from typing import Literal, TypeVar
+from typing import Literal
 
 from threadpoolctl import OpenBLASController, ThreadpoolController, register
-
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
 MEMORY_FOR_TASKS = 4 * 2**30
 
@@ -28,7 +25,7 @@ class Workers:
     def __init__(self, jobs: int = 1, on_new_thread: Callable[[], object] | None = None) -> None:
         self.jobs, self._on_new_thread = jobs, on_new_thread
 
-    def map(
+    def map[Item, Outcome](
         self, task: Callable[[Item], Outcome], items: Iterable[Item], bytes_each: int = 1
     ) -> list[Outcome]:
         """Results in order. Fewer tasks run at once when each needs much memory."""
@@ -44,11 +41,7 @@ class Workers:
 
 
 def core_count(jobs: int | Literal["auto"]) -> int:
-    if jobs != "auto":
-        return jobs
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return (os.process_cpu_count() or 1) if jobs == "auto" else jobs
 
 
 @contextmanager

@@ -129,7 +129,7 @@ def _assigned(texts: list[str], flag: str) -> dict[str, str]:
     return values
 
 
-def _finish(found: "Explanation | Designs", folder: Path, as_json: bool, show: Any) -> None:
+def _finish(found: Explanation | Designs, folder: Path, as_json: bool, show: Any) -> None:
     from psorbf.cli.terminal import print_err, print_json, print_out
 
     for note in found.notes:
@@ -142,7 +142,7 @@ def _finish(found: "Explanation | Designs", folder: Path, as_json: bool, show: A
     print_out(str(folder), style="bold")
 
 
-def _show_explanation(found: "Explanation") -> None:
+def _show_explanation(found: Explanation) -> None:
     import numpy as np
 
     from psorbf.cli.terminal import print_out, print_table
@@ -160,7 +160,7 @@ def _show_explanation(found: "Explanation") -> None:
         print_out(f"Surfaces, the strongest interaction first: {pairs}.")
 
 
-def _show_designs(found: "Designs") -> None:
+def _show_designs(found: Designs) -> None:
     """A column for each design, since a table of many features would not fit across."""
     from psorbf.cli.terminal import print_out, print_table
 

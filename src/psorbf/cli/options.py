@@ -43,7 +43,7 @@ Json = Annotated[bool, Option("--json", help="Print the report as JSON, and noth
 SETTING_FLAGS = ("data", "seed", "optimizer", "network", "folds", "test", "horizon", "out", "jobs")
 
 
-def settings_from(flags: dict[str, Any], **fixed: Any) -> "Settings":
+def settings_from(flags: dict[str, Any], **fixed: Any) -> Settings:
     """`flags` are a command's parameters, by name. `fixed` settings overrule them."""
     from psorbf.config.sources import PATH_KEYS, load_settings, parse_assignments
 

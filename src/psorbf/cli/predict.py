@@ -128,7 +128,7 @@ def predict(
 
 
 def _forecast(
-    models: list["Model"], source: str, settings: "Settings", output: Path, *, as_json: bool
+    models: list[Model], source: str, settings: Settings, output: Path, *, as_json: bool
 ) -> None:
     from psorbf.cli.forecast_results import show_next_steps
     from psorbf.cli.terminal import print_json, print_notes, print_out

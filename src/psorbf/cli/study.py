@@ -113,7 +113,7 @@ def summarize(
     _show(report, as_json, print_err)
 
 
-def _design(flags: dict[str, Any]) -> "Design":
+def _design(flags: dict[str, Any]) -> Design:
     from psorbf.config.sources import parse_assignments
     from psorbf.rivals.registry import parse_rivals
     from psorbf.study.axes import parse_seeds, parse_varied
@@ -130,7 +130,7 @@ def _design(flags: dict[str, Any]) -> "Design":
     )
 
 
-def _check_agrees(flags: dict[str, Any], begun: "Design") -> None:
+def _check_agrees(flags: dict[str, Any], begun: Design) -> None:
     """--resume comes alone, or added to the first command."""
     if not any(value for name, value in flags.items() if name not in FREE_FLAGS):
         return

@@ -85,7 +85,7 @@ def _inspect(command: str, flags: dict[str, Any]) -> None:
     (print_json if flags["as_json"] else show_inspection)(inspection_report(survey))
 
 
-def _settings(command: str, flags: dict[str, Any]) -> "Settings":
+def _settings(command: str, flags: dict[str, Any]) -> Settings:
     settings = o.settings_from(flags)
     if settings.data is None:
         raise UserError(
@@ -133,7 +133,7 @@ def _run(command: str, flags: dict[str, Any]) -> None:
         (show_scan if command == "scan" else show_run)(report, folder)
 
 
-def _run_groups(settings: "Settings", *, as_json: bool) -> None:
+def _run_groups(settings: Settings, *, as_json: bool) -> None:
     from psorbf.cli.results import show_run
     from psorbf.cli.terminal import print_json, print_notes, print_out, progress_bar
     from psorbf.output.groups import forecast_groups

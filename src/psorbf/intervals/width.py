@@ -13,7 +13,7 @@ class Bounds(NamedTuple):
     lower: Floats
     upper: Floats
 
-    def take(self, index: Any) -> "Bounds":
+    def take(self, index: Any) -> Bounds:
         return Bounds(self.lower[index], self.upper[index])
 
 

@@ -17,7 +17,7 @@ SHOWN_ROWS, SHOWN_HORIZONS, SHOWN_SEASONS, MOST_SHOWN = 60, 5, 2, 2000
 TREND_STEPS = 24
 
 
-def forecast_report(run: "ForecastResult") -> dict[str, Any]:
+def forecast_report(run: ForecastResult) -> dict[str, Any]:
     series, forecaster = run.table.series, run.forecaster
     structural, lags, layout = forecaster.structural, forecaster.lags, forecaster.layout
     names = [each.name for each in forecaster.columns][: 1 + len(layout.schema.features)]

@@ -55,7 +55,7 @@ def load(path: str | PathLike[str]) -> Model:
         model.network.outputs(model.encoder.apply(np.zeros((1, len(model.schema.features)))))
     except UserError:
         raise
-    except (LookupError, TypeError, ValueError, AttributeError, RecursionError, struct.error):
+    except LookupError, TypeError, ValueError, AttributeError, RecursionError, struct.error:
         raise damaged(file) from None
     return model
 

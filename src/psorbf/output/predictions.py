@@ -1,7 +1,5 @@
 """The tables of predictions that `optimize` and `predict` write."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 import numpy as np

@@ -127,7 +127,7 @@ class Record:
             }
         except UserError:
             raise
-        except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile):
+        except OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile:
             raise damaged(file) from None
 
     @cached_property
@@ -140,7 +140,7 @@ class Record:
             with file.open(encoding="utf-8-sig", newline="") as stream:
                 cells = np.array(list(csv.reader(stream))[1:])
             return {name: self._rows_1(cells[cells[:, 1] == name]) for name in self.split_names}
-        except (OSError, ValueError, LookupError):
+        except OSError, ValueError, LookupError:
             raise damaged(file) from None
 
     def _rows_1(self, cells: NDArray[Any]) -> Rows:
@@ -169,5 +169,5 @@ def open_record(path: Path) -> Record:
         ) from None
     except UserError:
         raise
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         raise damaged(folder / REPORT_NAME) from None

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
@@ -18,7 +18,7 @@ from psorbf.study.design import make_design
 from psorbf.study.reporting.summary import csv_tables
 from psorbf.study.runner import Runner
 
-Source: TypeAlias = str | PathLike[str] | pd.DataFrame
+type Source = str | PathLike[str] | pd.DataFrame
 
 
 @dataclass(frozen=True, repr=False)

@@ -55,7 +55,7 @@ def value_at(config: Mapping[str, Any], key: str) -> Any:
     """The value of a dotted key; None in the config of a version that did not have it."""
     try:
         value = reduce(getitem, key.split("."), config)
-    except (KeyError, TypeError):
+    except KeyError, TypeError:
         return None
     # All of the variance, which as a number would pass for one component.
     return "1.0" if (key, repr(value)) == ("pca", "1.0") else value

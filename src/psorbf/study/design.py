@@ -58,7 +58,7 @@ class Design(BaseModel):
             for settings in [cell.settings.model_copy(update={"seed": seed})]
         ]
 
-    def has_the_runs_of(self, other: "Design") -> bool:
+    def has_the_runs_of(self, other: Design) -> bool:
         ours, theirs = ([cell.identity for cell in each.cells] for each in (self, other))
         return (ours, self.seeds) == (theirs, other.seeds)
 

@@ -27,7 +27,7 @@ class Manifest(BaseModel):
             return cls.model_validate(migrated("study", content, content.get("format", 1), file))
         except UserError:
             raise
-        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        except OSError, ValueError, LookupError, TypeError, AttributeError:
             raise UserError(
                 f"{folder} has no readable {MANIFEST_NAME}. Give --resume the folder that "
                 "`psorbf compare` named when it started."

@@ -104,7 +104,7 @@ def read_run(folder: Path) -> Run | str:
         return Run.model_validate({"model": report["config"]["network"]} | report | here)
     except FileNotFoundError:
         return f"incomplete or not a run, having no {REPORT_NAME}"
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError:
         return f"its {REPORT_NAME} is damaged, or from a newer psorbf"
 
 

@@ -106,7 +106,7 @@ class Runner:
             notes = design.notes + _left_out(pending, failures)
             plots = design.plots.model_copy(update={} if self.plots else {"enabled": False})
             return write_study(study, "compare", folder, plots, notes, failures)
-        except (KeyboardInterrupt, CannotWriteError):
+        except KeyboardInterrupt, CannotWriteError:
             self.notify(f"The finished runs are kept. To go on: {resume_command(folder)}")
             raise
 

@@ -103,7 +103,7 @@ def _box(bounds: Any) -> Box:
         bounds = np.column_stack(np.broadcast_arrays(bounds.lb, bounds.ub))
     try:
         pairs = [(float(low), float(high)) for low, high in bounds]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pairs = []
     if not pairs:
         raise UserError(

@@ -1,7 +1,5 @@
 """The sheet of designs, and pareto.png."""
 
-from __future__ import annotations
-
 from functools import partial
 from itertools import combinations
 from typing import TYPE_CHECKING, Any

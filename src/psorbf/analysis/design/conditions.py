@@ -113,7 +113,7 @@ def parse_conditions(text: str, columns: Sequence[Feature]) -> list[Condition]:
         is_joined = isinstance(tree, ast.BoolOp) and isinstance(tree.op, ast.And)
         parts = tree.values if isinstance(tree, ast.BoolOp) and is_joined else [tree]
         return [condition for part in parts for condition in _compared(part, text, columns)]
-    except (SyntaxError, RecursionError, MemoryError):
+    except SyntaxError, RecursionError, MemoryError:
         raise UserError(
             f"Cannot read the condition '{text}'. Compare arithmetic on columns, as in "
             f"\"a + 2*b <= 600\". It may use + - * / ^, brackets, 'and', {', '.join(_FUNCTIONS)}."

@@ -1,7 +1,5 @@
 """importance.png, effects.png and surfaces.png, and their sheets."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import TYPE_CHECKING, Any
 

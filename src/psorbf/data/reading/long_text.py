@@ -57,7 +57,7 @@ def read_rest(
                 skip_blank_lines=False,
                 skipinitialspace=True,
             )
-        except (ValueError, pd.errors.ParserWarning):
+        except ValueError, pd.errors.ParserWarning:
             return None
     rest = [series for _, series in frame.items()]
     with ThreadPoolExecutor(2) as pool:  # copying long columns takes a third as long as parsing
@@ -93,6 +93,6 @@ def _in_bulk(words: list[Any]) -> Cells | None:
             kind, numbers = TEXT, np.full(count, np.nan)
         else:
             return None
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
     return Cells(np.full(count, kind, np.uint8), numbers, np.arange(count) + 1, ["", *words])

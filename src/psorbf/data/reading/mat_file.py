@@ -77,7 +77,7 @@ def read_variables(path: Path, source: str) -> list[Variable]:
             if any(each.unreadable in _DATA_OBJECTS for each in variables):
                 variables = _with_objects(path) or variables
             return variables
-    except (UserError, PermissionError):
+    except UserError, PermissionError:
         raise
     except Exception as error:  # the libraries raise nearly every kind on a damaged file
         raise UserError(

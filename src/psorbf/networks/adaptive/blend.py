@@ -26,7 +26,9 @@ class Blender:
             # Logits are blended, since a linear model's outputs vary far less than the others'.
             fits = [Calibration.fit(outputs, problem) for outputs in held_out]
             self.slopes = np.array([fit.slope for fit in fits])
-            logits = np.array(list(map(Calibration.logits, fits, held_out)), np.float32)
+            logits = np.array(
+                list(map(Calibration.logits, fits, held_out, strict=True)), np.float32
+            )
             right = (slice(None), problem.labels, np.arange(problem.rows))
             parts = np.array_split(self.blends.astype(np.float32), count * c.GRID)
             p = np.concatenate([softmax(np.tensordot(part, logits, 1))[right] for part in parts])

@@ -24,7 +24,7 @@ class Pieces:
     log_crowding: Floats  # log of a piece's length by rank over its length as measured
 
     @classmethod
-    def cut(cls, x: Floats, quantiles: tuple[float, ...]) -> "Pieces":
+    def cut(cls, x: Floats, quantiles: tuple[float, ...]) -> Pieces:
         starts, lengths, log_crowding = np.zeros((3, len(quantiles) - 1, x.shape[1]))
         places = np.round(np.array(quantiles) * (len(x) - 1)).astype(int)
         for index, column in enumerate(np.sort(x, axis=0).T):

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -14,10 +13,8 @@ FIRST_STEP = 0.1
 ENOUGH, CUT = 1e-4, 0.3
 SHORTEST_STEP = 1e-9
 
-Extra = TypeVar("Extra")
 
-
-class Descent(Generic[Extra]):
+class Descent[Extra]:
     """`function` gives a value, its gradient and anything else, kept for the best point `x`."""
 
     def __init__(

@@ -3,8 +3,6 @@
 Modules of charts import matplotlib for annotations only: a run without plots needs their sheets.
 """
 
-from __future__ import annotations
-
 import colorsys
 import math
 from collections.abc import Callable, Sequence

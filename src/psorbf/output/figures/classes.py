@@ -1,7 +1,5 @@
 """How well classes were predicted: confusion_matrix.png, predictions.png and roc.png."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import numpy as np

@@ -126,5 +126,5 @@ def _open(family: str) -> FT2Font | None:
     try:
         wanted = font_manager.FontProperties(family=[family])
         return font_manager.get_font(font_manager.findfont(wanted, fallback_to_default=False))
-    except (ValueError, OSError, RuntimeError):
+    except ValueError, OSError, RuntimeError:
         return None

@@ -1,7 +1,5 @@
 """A forecast's own figures: forecast.png and steps.png."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from datetime import datetime
 from typing import TYPE_CHECKING, Any

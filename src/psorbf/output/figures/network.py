@@ -1,7 +1,5 @@
 """What the network has learned: relevance.png, units.png, and fit.png for classes."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """scan.png and convergence.png: how the network's settings were found."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The space of a model with one or two features: a grid over it, and rows and centres in it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """How well numbers were predicted: predictions.png, errors.png and fit.png."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from itertools import product
 from typing import TYPE_CHECKING

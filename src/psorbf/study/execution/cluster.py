@@ -101,7 +101,7 @@ def _outcome(future: Any) -> Outcome:
         return future.result()
     except KilledWorker:
         return CRASHED
-    except (CancelledError, OSError):
+    except CancelledError, OSError:
         return LOST
     except Exception as error:
         return Failure.of(error)

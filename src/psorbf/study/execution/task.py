@@ -44,7 +44,7 @@ CRASHED = Failure("crash", "Its worker process died. If memory ran out, run fewe
 
 Outcome = Result | RivalResult | Failure
 # Each task's index with its outcome, as they finish. Closing the generator stops the work.
-Outcomes = Generator[tuple[int, Outcome], None, None]
+Outcomes = Generator[tuple[int, Outcome]]
 Executor = Callable[[Sequence[Task]], Outcomes]
 
 

@@ -1,7 +1,5 @@
 """A study's two figures: convergence, and the distribution of the scores."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """The figures that set all models side by side. Rows are those of the first seed that all have."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
