@@ -1,6 +1,7 @@
 from importlib.resources import files
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from psorbf.config.settings import Settings
@@ -53,6 +54,8 @@ def test_a_config_saved_by_notepad_reads(read, encoding):
         ("seed: true", "'seed' should be a number"),
         ("bounds: [5, 1]", "low below high"),
         ("test_size: 30", "'test_size' should be less than 1"),
+        ("variables: []", "'auto' or a list of one or more, not"),
+        ("out: 2024", "'out' should be text .in quotes"),
         ("plots: false", "plots.enabled"),
         ("seed: 1\nseed: 2", "line 2: 'seed' is set twice"),
         ("seed：1", "English colon"),
@@ -82,3 +85,14 @@ def test_the_template_shows_every_setting_at_its_default(read):
     text = (files("psorbf.config") / "template.yaml").read_text(encoding="utf-8")
     assert read(text, data=None, out="runs") == Settings()
     assert [key for key in setting_keys() if f"{key.split('.')[-1]}:" not in text] == []
+
+
+@pytest.mark.parametrize("space", ["\t", "\xa0", "\u3000"])
+def test_any_space_may_end_a_line_or_stand_before_a_comment(read, space):
+    settings = read(f"seed: 3{space}\ntarget: y{space}# 注释\ndrop:\n-{space}a{space}\n")
+    assert (settings.seed, settings.target, settings.drop) == (3, "y", ("a",))
+
+
+def test_numpy_integers_are_settings():
+    settings = load_settings(None, {"pca": np.int64(3), "drop": np.arange(1, 3)})
+    assert (settings.pca, settings.drop) == (3, (1, 2))

@@ -114,9 +114,9 @@ def _read_config(path: Path) -> dict[str, Any]:
 
 
 def _plain_spaces(text: str) -> str:
-    """Tabs, and the spaces of web pages and Chinese keyboards, around a key. YAML takes none."""
-    around_key = r"(?m)^\s*(?:[\w.]+[^\S\n]*:[^\S\n]*)?"
-    return re.sub(around_key, lambda match: match[0].translate(_SPACES), text)
+    """Tabs, and the spaces of web pages and Chinese keyboards, outside a value. YAML takes none."""
+    outside = r"(?m)^\s*(?:-|[\w.]+[^\S\n]*:)?[^\S\n]*|\s+(?=#|$)"
+    return re.sub(outside, lambda match: match[0].translate(_SPACES), text)
 
 
 def _anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:

@@ -11,8 +11,12 @@ from psorbf.errors import UserError, did_you_mean
 
 
 def validate(values: Mapping[str, Any]) -> Settings:
+    # NumPy's integers, as a grid search passes them, are no `int` to pydantic.
+    plain = {
+        key: each.tolist() if hasattr(each, "tolist") else each for key, each in values.items()
+    }
     try:
-        return Settings.model_validate(values)
+        return Settings.model_validate(plain)
     except ValidationError as error:
         by_key: dict[str, list[ErrorDetails]] = {}
         for details in error.errors():
@@ -46,6 +50,10 @@ def _complaint(key: str, failures: list[ErrorDetails]) -> str:
 def _expectation(failure: ErrorDetails) -> str:
     if failure["type"] in ("tuple_type", "missing", "too_long"):
         return "a list such as [0.05, 5]"
+    if failure["type"] == "too_short":
+        return "a list of one or more"
+    if failure["type"] == "string_type":
+        return "text (in quotes, if it looks like a number)"
     if failure["type"] == "model_type":
         section = f"{failure['loc'][0]}."
         return "a group of " + ", ".join(key for key in setting_keys() if key.startswith(section))
