@@ -13,11 +13,14 @@ logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 def decode(raw: bytes, encodings: Sequence[str] = LIKELY_ENCODINGS) -> tuple[str, str]:
     """Return the text and the name of its encoding. A byte-order mark overrules `encodings`.
 
-    Both are empty if no encoding fits, since bytes are never replaced.
+    Both are empty if none fits. Bytes are never replaced, and the library's own guesses are not
+    taken, since they depend on whether a detector such as chardet happens to be installed.
     """
     from bs4.dammit import UnicodeDammit  # 90 ms that a run on a workbook need not pay
 
     decoded = UnicodeDammit(raw, user_encodings=encodings)
-    if decoded.contains_replacement_characters and decoded.unicode_markup:
+    encoding = decoded.original_encoding or "utf-8"
+    allowed = (*encodings, "utf-8", decoded.detector.sniffed_encoding)
+    if encoding not in allowed or (decoded.contains_replacement_characters and decoded.markup):
         return "", ""
-    return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+    return decoded.unicode_markup or "", encoding

@@ -250,3 +250,24 @@ def test_a_merged_label_in_an_ods(save):
     book.getElementsByType(TableCell)[3].setAttribute("numberrowsspanned", 2)
     book.save(path)
     assert read_table(path, DataSettings()).as_columns()[1][1].tolist() == ["a", "a", "b"]
+
+
+def test_an_installed_detector_changes_nothing(table, monkeypatch):
+    monkeypatch.setattr("bs4.dammit._chardet_dammit", lambda raw: "mac-roman")
+    with pytest.raises(UserError, match="not text in UTF-8"):
+        table(b"\x81,\x8d,c\n" + BODY.encode())
+
+
+def test_an_arff_is_known_by_its_content_in_any_encoding(table):
+    text = "@relation r\n" + "".join(f"@attribute {name} real\n" for name in "abc") + "@data\n"
+    found = table((text + BODY).encode("utf-16"), "t.txt")
+    assert (found.names, numbers(found)) == (("a", "b", "c"), ROWS)
+
+
+def test_a_tilde_that_is_no_home_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(delimited, "LONG_TEXT", 2500)
+    (tmp_path / "~t.csv").write_text(BODY * 99, "utf-8")
+    assert numbers(read_table("~t.csv", DataSettings())) == ROWS * 99
+    with pytest.raises(UserError, match="There is no file"):
+        read_table("~\\absent.csv", DataSettings())

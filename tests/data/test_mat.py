@@ -333,3 +333,22 @@ def test_arff(load):
 def test_a_faulty_arff_is_refused(load, text, message):
     with pytest.raises(UserError, match=message):
         load(text, "t.arff")
+
+
+@pytest.mark.parametrize("order", ["<", ">"])
+def test_labels_of_16_bit_characters(tmp_path, order):
+    def element(kind, data):
+        return struct.pack(order + "II", kind, len(data)) + data + bytes(-len(data) % 8)
+
+    def matrix(kind, shape, name, data):
+        flags, size = struct.pack(order + "II", kind, 0), struct.pack(order + "ii", *shape)
+        return element(14, element(6, flags) + element(5, size) + element(1, name) + data)
+
+    labels = np.array([list(map(ord, word)) for word in ["正常", "故障"] * 25], order + "u2")
+    (path := tmp_path / "t.mat").write_bytes(
+        b"MATLAB 5.0 MAT-file".ljust(124)
+        + struct.pack(order + "HH", 0x100, 0x4D49)
+        + matrix(6, X.shape, b"X", element(9, X.astype(order + "f8").tobytes("F")))
+        + matrix(4, labels.shape, b"y", element(4, labels.tobytes("F")))
+    )
+    assert load_data(DataSettings(data=str(path)))[0].schema.classes == ("故障", "正常")

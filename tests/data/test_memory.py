@@ -66,3 +66,15 @@ def test_a_series_is_matched_by_name_and_an_unseen_category_is_said():
     np.testing.assert_array_equal(features_from_memory(FRAME.iloc[2, ::-1], schema), CODED[2:])
     with pytest.warns(UserWarning, match="'kind' has categories not seen"):
         features_from_memory(FRAME.assign(kind="z"), schema)
+
+
+@pytest.mark.parametrize("unit", ["ns", "us", "s"])
+def test_durations_are_days_in_any_unit(unit):
+    frame = pd.DataFrame({"wait": pd.to_timedelta([6, 36, None], unit="h").as_unit(unit)})
+    x = dataset_from_memory(frame, [1, 2, 3], "regression").x
+    np.testing.assert_array_equal(x[:, 0], [0.25, 1.5, np.nan])
+
+
+def test_a_masked_value_is_a_gap():
+    x = dataset_from_memory(np.ma.masked_equal([[1], [-5], [3]], -5), [1, 2, 3], "regression").x
+    np.testing.assert_array_equal(x[:, 0], [1, np.nan, 3])

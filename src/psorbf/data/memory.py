@@ -102,7 +102,7 @@ def _as_array(data: Any) -> NDArray[Any]:
         raise UserError("X has rows of different lengths. Give NaN for a missing value.") from error
     if array.dtype.kind == "c":
         raise UserError("Complex data not supported. Give the real and imaginary parts as columns.")
-    return array
+    return np.where(data.mask, np.nan, array) if hasattr(data, "recordmask") else array
 
 
 def _is_plain(data: Any) -> bool:
@@ -131,7 +131,9 @@ def _as_table(data: Any, schema: Schema | None) -> Table:
 def _cells(values: NDArray[Any]) -> Cells:
     if values.dtype.kind in _NUMERIC:
         return Cells.of_numbers(values.astype(np.float64))
-    return Cells.of((values.astype(str) if values.dtype.kind == "M" else values).tolist())
+    # `tolist` would turn dates and durations that are kept in nanoseconds into integers.
+    kind = {"M": "U", "m": "timedelta64[us]"}.get(values.dtype.kind)
+    return Cells.of((values.astype(kind) if kind else values).tolist())
 
 
 def _read_targets(y: NDArray[Any], rows: int, task: Task) -> tuple[tuple[Label, ...], NDArray[Any]]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -23,8 +24,8 @@ _HEADER = 1_000_000  # characters
 _NOT_PLAIN = re.compile(r"[\s'\"%<]|,,|,$")
 
 
-def is_arff(text: str) -> bool:
-    return bool(_START.match(text))
+def is_arff(path: Path, text: str) -> bool:
+    return path.suffix.lower() == ".arff" or bool(_START.match(text))
 
 
 def read_arff(text: str, source: str) -> Table:

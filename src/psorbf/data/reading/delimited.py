@@ -21,7 +21,6 @@ from psorbf.text import LIKELY_ENCODINGS, decode
 
 LONG_TEXT = 1_000_000  # bytes; below this, importing pandas costs more than it saves
 _TAIL = 5000
-_ARFF_COMMENTS = 100_000
 _COMMENT = re.compile(r"[#%]+(\s|$)")
 _OTHER_FORMAT = re.compile(
     r"\s*(?:<[!?]|<html|<table|\{\s*\"|\[\s*[\[{])|# Created by Octave(?s:.*?# name:){2}", re.I
@@ -31,18 +30,16 @@ _GARBLED = re.compile("[^\0-\x7f]{4}")  # no Western word has so many accents in
 
 def read_text(path: Path, source: str, encodings: Sequence[str] | None) -> Grid | Table:
     """A table, if the file declares its columns."""
-    with path.open("rb") as stream:
-        start = stream.read(_ARFF_COMMENTS).decode("utf-8-sig", "ignore")
-    if is_arff(start) or path.suffix.lower() == ".arff":
-        return read_arff(_decode(path.read_bytes(), source, encodings)[0], source)
     try:
-        grid = _read_in_place(path, source, encodings) or _read_whole(path, source, encodings)
+        found = _read_in_place(path, source, encodings) or _read_whole(path, source, encodings)
     except csv.Error as error:
         raise UserError(
             f"{source} cannot be split into cells ({error}). Look for a quotation mark that is "
             "never closed."
         ) from error
-    return replace(grid, columns=[_unguarded(cells) for cells in grid.columns])
+    if isinstance(found, Table):
+        return found
+    return replace(found, columns=[_unguarded(cells) for cells in found.columns])
 
 
 def _read_in_place(path: Path, source: str, encodings: Sequence[str] | None) -> Grid | None:
@@ -57,15 +54,19 @@ def _read_in_place(path: Path, source: str, encodings: Sequence[str] | None) -> 
     if b"\0" in start:  # UTF-16 cannot be cut at a line feed
         return None
     text, encoding = _decode(start, source, encodings)
-    head = read_opening(text)
-    if encoding != "utf-8" or not head.is_a_row_a_line:
+    if encoding != "utf-8" or is_arff(path, text):
         return None
-    columns = _long_columns(head, ending, path, len(head.lines), source)
+    if not (head := read_opening(text)).is_a_row_a_line:
+        return None
+    # Absolute, since pandas would take a leading ~ for a home folder.
+    columns = _long_columns(head, ending, path.absolute(), len(head.lines), source)
     return head.grid(columns, encoding) if columns else None
 
 
-def _read_whole(path: Path, source: str, encodings: Sequence[str] | None) -> Grid:
+def _read_whole(path: Path, source: str, encodings: Sequence[str] | None) -> Grid | Table:
     text, encoding = _decode(path.read_bytes(), source, encodings)
+    if is_arff(path, text):
+        return read_arff(text, source)
     head = read_opening(text)
     columns = None
     if len(text) > max(LONG_TEXT, head.size):
@@ -95,13 +96,9 @@ def _decode(raw: bytes, source: str, encodings: Sequence[str] | None) -> tuple[s
             f"{source} is neither a workbook nor a table of plain text. Save it as .xlsx or .csv "
             "(in MATLAB: writematrix), or, if it is UTF-16 text, set `encoding: utf-16-le`."
         )
-    if (
-        wanted
-        and codecs.lookup(encoding or "ascii").name not in wanted
-        and not encoding.startswith("utf")
-    ):
+    if wanted and not encoding:
         raise UserError(f"{source} is not {wanted[-1]} text. Correct `encoding`, or leave it out.")
-    if not encoding or (not wanted and encoding.endswith("1252") and _GARBLED.search(text)):
+    if not encoding or (not wanted and encoding == "cp1252" and _GARBLED.search(text)):
         raise UserError(
             f"{source} is not text in UTF-8, GBK or cp1252. Save it as .xlsx or as UTF-8 (in "
             "Excel: CSV UTF-8), or set `encoding`, such as big5, shift_jis or cp1251."

@@ -1,7 +1,8 @@
 """The table of a file: opening it, and choosing among its sheets."""
 
+import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from hashlib import file_digest, sha256
@@ -32,46 +33,52 @@ from psorbf.errors import UserError, did_you_mean
 
 _TEST_SHEET = re.compile(r"(?<![a-z])test|测试", re.IGNORECASE)
 
-_Reader = Callable[[Path], Table]
 
-
-def read_file(source: str, settings: DataSettings, schema: Schema | None) -> Table:
-    def table(path: Path) -> Table:
-        if is_mat(path):
-            return _read_mat(path, source, settings, schema)
-        if settings.variables != "auto":
-            raise UserError(f"{source} is no .mat file, so it has no `variables`. Leave it out.")
-        if is_workbook(path):
-            sheets = read_sheets(path.read_bytes(), source, settings.sheet, must_exist=True)
-            return _best_table(sheets, source, settings, schema)
-        return _read_text(path, source, settings, schema)
-
-    return _read(source, table)
+def read_file(
+    source: str, settings: DataSettings, schema: Schema | None, training: Table | None = None
+) -> Table:
+    """`training` is given with a test file."""
+    try:
+        path = _existing_file(source)
+        with path.open("rb") as stream, ThreadPoolExecutor(1) as pool:
+            digest = pool.submit(file_digest, stream, "sha256")  # as slow as parsing a long file
+            table = _read_by_format(path, source, settings, schema, training)
+            whole = digest.result()
+            whole.update(table.sha256.encode())  # of the other files that it draws on
+            return replace(table, sha256=whole.hexdigest())
+    except OSError as error:
+        raise UserError(
+            f"Cannot read {source}: {error.strerror or error}. If another program has it open, "
+            "close it there."
+        ) from error
 
 
 def read_test_file(source: str, settings: DataSettings, schema: Schema, training: Table) -> Table:
     """The settings were written for the training file, so apply only where they fit."""
     unset = {"header": "auto", "transpose": "auto", "encoding": None}
     settings = settings.model_copy(update=unset | {"variables": settings.test_variables or "auto"})
-
-    def table(path: Path) -> Table:
-        if is_mat(path):
-            return _read_mat(path, source, settings, schema, "test_variables")
-        if settings.variables != "auto":
-            raise UserError(f"{source} is no .mat file, so it has no `test_variables`.")
-        if not is_workbook(path):
-            return _read_text(path, source, settings, schema)
-        sheets: Iterable[Grid]
-        if training.sheet is not None and path.samefile(_existing_file(training.source)):
-            sheets = _test_sheet_first(path, source, settings, training)
-        else:
-            sheets = read_sheets(path.read_bytes(), source, settings.sheet, must_exist=False)
-        return _best_table(sheets, source, settings, schema)
-
-    test = _read(source, table)
+    test = read_file(source, settings, schema, training)
     if len({(each.sha256, each.sheet, each.form.variables) for each in (test, training)}) == 1:
         return test.with_note("The test rows are the training rows, so their score is too good.")
     return test
+
+
+def _read_by_format(
+    path: Path, source: str, settings: DataSettings, schema: Schema | None, training: Table | None
+) -> Table:
+    key = "test_variables" if training else "variables"
+    if is_mat(path):
+        return _read_mat(path, source, settings, schema, key)
+    if settings.variables != "auto":
+        raise UserError(f"{source} is no .mat file, so it has no `{key}`. Leave it out.")
+    if not is_workbook(path):
+        return _read_text(path, source, settings, schema)
+    sheets: Iterable[Grid]
+    if training and training.sheet and path.samefile(_existing_file(training.source)):
+        sheets = _test_sheet_first(path, source, settings, training)
+    else:
+        sheets = read_sheets(path.read_bytes(), source, settings.sheet, must_exist=not training)
+    return _best_table(sheets, source, settings, schema)
 
 
 def _read_text(path: Path, source: str, settings: DataSettings, schema: Schema | None) -> Table:
@@ -104,22 +111,6 @@ def _test_sheet_first(
         sheets,
         key=lambda grid: (grid.sheet == training.sheet, not _TEST_SHEET.search(grid.sheet or "")),
     )
-
-
-def _read(source: str, reader: _Reader) -> Table:
-    try:
-        path = _existing_file(source)
-        with path.open("rb") as stream, ThreadPoolExecutor(1) as pool:
-            digest = pool.submit(file_digest, stream, "sha256")  # as slow as parsing a long file
-            table = reader(path)
-            whole = digest.result()
-            whole.update(table.sha256.encode())  # of the other files that it draws on
-            return replace(table, sha256=whole.hexdigest())
-    except OSError as error:
-        raise UserError(
-            f"Cannot read {source}: {error.strerror or error}. If another program has it open, "
-            "close it there."
-        ) from error
 
 
 def _best_table(
@@ -187,14 +178,16 @@ def _merit(table: Table, schema: Schema | None) -> tuple[bool, bool, bool]:
 
 
 def _read_mat(
-    path: Path, source: str, settings: DataSettings, schema: Schema | None, key: str = "variables"
+    path: Path, source: str, settings: DataSettings, schema: Schema | None, key: str
 ) -> Table:
     """`key` is the setting that names the variables."""
     variables = read_variables(path, source)
     digests: list[str] = []
 
     def named(name: str) -> Variable:
-        file, _, name = name.rpartition(":") if not name.endswith(".mat") else (name, "", "")
+        file, _, name = (
+            name.rpartition(":") if not name.lower().endswith(".mat") else (name, "", "")
+        )
         if not file:
             return named_variable(name, variables, source, key)
         other = path.parent / file if (path.parent / file).is_file() else _existing_file(file)
@@ -230,7 +223,8 @@ def _read_mat(
 
 
 def _existing_file(source: str) -> Path:
-    path = Path(source).expanduser() if source.startswith(("~/", "~\\")) else Path(source)
+    # Unlike Path's, this leaves alone a ~ that names no home folder.
+    path = Path(source if Path(source).exists() else os.path.expanduser(source))  # noqa: PTH111
     if path.is_file():
         return path
     if path.exists():

@@ -106,7 +106,9 @@ def _load(path: Path, budget: _Budget) -> dict[str, Any]:
                 continue
             stream.seek(start)
             element = _checked(stream.read(size), head, order, budget)
-            for name, value in loadmat(BytesIO(header + element)).items():
+            # By default SciPy keeps one byte of each 16-bit character.
+            codec = "utf-16-le" if order == "<" else "utf-16-be"
+            for name, value in loadmat(BytesIO(header + element), uint16_codec=codec).items():
                 is_object = name == "None" and type(value).__name__ == "MatlabOpaque"
                 content[value[0][0].decode() if is_object else name] = value
     plain = [name for name, value in content.items() if value is None]
@@ -232,9 +234,10 @@ def _load_hdf5(path: Path, budget: _Budget) -> dict[str, Any]:
 def _with_objects(path: Path) -> list[Variable]:
     try:
         from matio import load_from_mat
-    except ImportError:  # it is not built for every platform
+
+        return _flattened(load_from_mat(str(path)))
+    except (ImportError, UnicodeDecodeError):  # it lacks some platforms, and 16-bit characters
         return []
-    return _flattened(load_from_mat(str(path)))
 
 
 def _flattened(content: dict[str, Any]) -> list[Variable]:
