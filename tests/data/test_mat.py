@@ -1,6 +1,8 @@
 """MATLAB's and Weka's files, and tables with a sample in each column."""
 
 import struct
+import sys
+import warnings
 import zlib
 from pathlib import Path
 
@@ -185,12 +187,25 @@ def test_arff_keeps_to_its_declarations(load):
     assert (data.y.tolist(), data.schema.features[0].categories) == (Y.tolist(), ("Asia", "NA"))
 
 
+@pytest.fixture
+def matio():
+    with warnings.catch_warnings(action="ignore"):  # it sets a deprecated option of pandas
+        yield pytest.importorskip("matio")
+
+
 @pytest.mark.parametrize("version", ["v7", "v7.3"])
-def test_a_matlab_table(tmp_path, version):
+def test_a_matlab_table(tmp_path, matio, version):
     frame = pd.DataFrame(BOTH, columns=list("abcdy"))
-    pytest.importorskip("matio").save_to_mat(str(tmp_path / "t.mat"), {"T": frame}, version)
+    matio.save_to_mat(str(tmp_path / "t.mat"), {"T": frame}, version)
     data, _ = read(str(tmp_path / "t.mat"))
     assert (data.schema.feature_names, data.x.tolist()) == (list("abcd"), X.tolist())
+
+
+def test_a_matlab_table_without_its_library_gets_advice(tmp_path, matio, monkeypatch):
+    matio.save_to_mat(str(tmp_path / "t.mat"), {"T": pd.DataFrame(BOTH, columns=list("abcdy"))})
+    monkeypatch.setitem(sys.modules, "matio", None)
+    with pytest.raises(UserError, match=r"writetable\(T, 'data.xlsx'\).*pip install mat-io"):
+        read(str(tmp_path / "t.mat"))
 
 
 def test_several_readings_are_listed(mat):

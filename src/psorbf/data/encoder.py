@@ -67,10 +67,11 @@ def fit_encoder(
             continue
         if feature.categories:
             codes, counts = np.unique(known, return_counts=True)
-            inputs += [(index, int(code), codes[counts.argmax()], 0.0, 0.0, 1.0) for code in codes]
+            commonest = float(codes[counts.argmax()])
+            inputs += [(index, int(code), commonest, 0.0, 0.0, 1.0) for code in codes]
         else:
             # Zeros count as half the least value measured, as for a limit of detection.
-            floor = known[known > 0].min() / 2 if logs and known.min() >= 0 else 0.0
+            floor = float(known[known > 0].min()) / 2 if logs and known.min() >= 0 else 0.0
             values = np.log(np.maximum(known, floor)) if floor else known
             scaler, median = fit_scaler(values[:, None], scaling), float(np.median(known))
             inputs.append((index, NUMERIC, median, floor, scaler.offset[0], scaler.scale[0]))

@@ -42,7 +42,9 @@ class Structure:
         for period in self.seasons:
             parts += _season(period, lags)
         if 12 in self.seasons:
-            parts.append(sum(share * np.cos(2 * np.pi * f * lag) for f, share in TRADING_DAYS))
+            parts.append(
+                np.sum([share * np.cos(2 * np.pi * f * lag) for f, share in TRADING_DAYS], axis=0)
+            )
         if self.cycle:
             parts += [cycle(self.cycle, memory, lags) for memory in CYCLE_MEMORY]
         if self.cycle and self.cycle >= LOPSIDED_CYCLE:

@@ -83,7 +83,7 @@ class Selection:
         outputs = basis.mT @ (basis @ weighted) + bias * (bias.mT @ weighted)
 
         least_left = np.minimum(self.least_left, bias_norm / self.train.sum(axis=1))
-        for spread, fold in np.argwhere(least_left < NEARLY_DEPENDENT**2):
+        for spread, fold in np.argwhere(least_left < NEARLY_DEPENDENT**2).tolist():
             train = self.train[fold] > 0
             hidden = self.kernels[spread, self.centers(spread, fold)].T
             weights = basic_solution(hidden[train], self.targets[train], self.train[fold, train])
@@ -129,7 +129,7 @@ class Selection:
         self.norms[stale] = fresh - self.doubt[stale] / 2
         self.growing[networks] = (stale & (self.norms < np.inf))[networks].any(axis=-1)
         scores = np.full(stale.shape, -1.0)
-        scores[stale] = ((products**4).sum(axis=0) + TINY) / fresh**2
+        scores[stale] = (np.square(np.square(products)).sum(axis=0) + TINY) / fresh**2
         return scores[networks].argmax(axis=-1)
 
     def _orthogonalised(self, columns: Floats, shares: Floats) -> tuple[Floats, Floats]:

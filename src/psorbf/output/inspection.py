@@ -51,7 +51,7 @@ def _columns(data: Dataset) -> Iterator[Report]:
         yield column(feature.position, feature.name, "feature", holds, np.isnan(values).sum())
     for each in data.aside:
         reason = REASONS[each.reason]
-        yield column(each.position, each.name, "ignored", reason, np.isnan(each.values).sum())
+        yield column(each.position, each.name, "ignored", reason, int(np.isnan(each.values).sum()))
     names = map(str, schema.classes) if schema.is_one_hot else schema.targets
     holds = f"{len(schema.classes)} classes" if schema.classes else "numbers"
     for position, name in zip(schema.target_positions, names, strict=True):

@@ -89,7 +89,7 @@ class Condition:
             "==": np.abs(excess) <= TOLERANCE,
             "!=": np.abs(excess) > TOLERANCE,
         }[self.relation]
-        return np.where(holds, 0, np.fmin(np.abs(excess), 1000) + TOLERANCE)
+        return np.where(holds, 0, np.fmin(np.abs(excess) + TOLERANCE, 1000))
 
     def correction(self, values: Floats) -> Floats:
         """What the excess must lose in order to hold, as far as a small move can help."""

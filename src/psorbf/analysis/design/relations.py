@@ -96,4 +96,5 @@ def _narrow_sums(
 def _components(points: Floats) -> tuple[Floats, Floats, Floats]:
     """The variances, the axes, and the centred points."""
     centred = points - points.mean(axis=0)
-    return *np.linalg.eigh(centred.T @ centred / len(points)), centred
+    variances, axes = np.linalg.eigh(centred.T @ centred / len(points))
+    return variances, axes, centred

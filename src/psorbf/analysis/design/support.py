@@ -41,7 +41,7 @@ class Support:
         probes = at_most(len(rows), MOST_PROBES)
         squares = squared_distances(points[probes], points)
         squares[np.arange(len(probes)), probes] = squares.max()
-        spacing = np.sqrt(max(np.quantile(squares.min(axis=1), SPACING), LEAST_RADIUS**2))
+        spacing = np.sqrt(max(float(np.quantile(squares.min(axis=1), SPACING)), LEAST_RADIUS**2))
         numeric = encoder.source[encoder.is_numeric]
         complete = sample[~np.isnan(sample[:, numeric]).any(axis=1)]
         # A filled gap breaks a relation, so such rows are left out if enough others remain.

@@ -205,9 +205,10 @@ def _spread(found: Explanation, curve: Effect) -> tuple[Floats, Floats]:
     if line.feature.categories:
         return knots + np.array([[-0.3], [0.3]]), np.round(curve.rows)
     is_logarithmic = _is_logarithmic(found, knots)
-    edges = (np.geomspace if is_logarithmic else np.linspace)(knots[0], knots[-1], BINS + 1)
+    ends = knots[0], knots[-1]
+    edges = np.geomspace(*ends, BINS + 1) if is_logarithmic else np.linspace(*ends, BINS + 1)
     if not np.isin(column[~np.isnan(column)], knots).all():
-        return np.array([edges[:-1], edges[1:]]), np.histogram(column, edges)[0]
+        return np.array([edges[:-1], edges[1:]]), np.histogram(column, edges)[0].astype(float)
     half = (edges[1] - edges[0]) / 2 * (knots / edges[1] if is_logarithmic else 1)
     return np.array([knots - half, knots + half]), np.round(curve.rows)
 

@@ -142,7 +142,7 @@ def levels_in(
     is_number &= ~np.isin(cells.codes, kept)
     rows = np.flatnonzero(is_number)
     _, firsts, index[rows] = np.unique(cells.numbers[rows], return_index=True, return_inverse=True)
-    levels = [cells.spelling(row) for row in rows[firsts]]
+    levels = [cells.spelling(row) for row in rows[firsts].tolist()]
     rows = np.flatnonzero(~is_number & ~is_gap(cells, gaps, known))
     codes, inverse = np.unique(cells.codes[rows], return_inverse=True)
     words = [cells.words[code] for code in codes.tolist()]

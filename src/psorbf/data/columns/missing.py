@@ -92,14 +92,16 @@ def _codes_at_end(numbers: Floats, sign: int, only_sure: bool) -> list[float]:
     codes: list[float] = []
     for size in range(1, min(_MOST_CODES + 1, len(values))):
         value, rest = sign * float(values[size - 1]), values[size:]
-        gap, span = rest[0] - values[size - 1], rest[-1] - rest[0]
+        gap, span = float(rest[0] - values[size - 1]), float(rest[-1] - rest[0])
         recurs = counts[size - 1] > 1 and not only_sure
         recurs = recurs and (len(rest) >= _DENSE or (len(rest) >= 4 and gap > 10 * span))
-        is_vast = 0 < (1e4 if recurs else 1e9) * np.abs(rest).max() < abs(value)
+        is_vast = 0 < (1e4 if recurs else 1e9) * float(np.abs(rest).max()) < abs(value)
         if abs(value) >= _HUGE or (recurs and is_vast):
             is_apart = is_vast
         elif _is_sure(value) or (recurs and _SHORT.fullmatch(_spelt(value))):
-            is_price = value > 0 and np.mean([_spelt(-v)[-1] == "9" for v in rest[:20]]) > 0.5
+            is_price = (
+                value > 0 and np.mean([_spelt(-float(v))[-1] == "9" for v in rest[:20]]) > 0.5
+            )
             is_apart = (value < 0 or (span > 0 and not is_price)) and _is_foreign(
                 value, np.sort(sign * rest)
             )

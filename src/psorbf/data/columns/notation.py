@@ -52,7 +52,7 @@ def _disorder(steps: Floats) -> tuple[int, int, float]:
     """The steps against the usual direction, those of an unusual length, and how unlike a
     month the usual step is: 1/1/24, 2/1/24, 3/1/24 are months rather than days or years."""
     steps = steps[np.isfinite(steps) & (steps != 0)]
-    usual = np.median(steps) if len(steps) else 0
+    usual = float(np.median(steps)) if len(steps) else 0.0
     unusual = abs(steps - usual) > 0.15 * abs(usual)
     return int(np.sum(steps * usual < 0)), int(unusual.sum()), abs(abs(usual) - 30)
 

@@ -236,7 +236,7 @@ def _with_objects(path: Path) -> list[Variable]:
         from matio import load_from_mat
 
         return _flattened(load_from_mat(str(path)))
-    except ImportError, UnicodeDecodeError:  # it lacks some platforms, and 16-bit characters
+    except ImportError, UnicodeDecodeError:  # it is an extra, and fails on 16-bit characters
         return []
 
 

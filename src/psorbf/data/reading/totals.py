@@ -156,9 +156,9 @@ def _adds_up(
         rounding = _last_digit(*values[:20]) % 1 * np.sqrt(len(values)) / 2  # of the terms
         is_sum = abs(value - total) <= slack + rounding
         statistics = [f(values) for f in tried] if len(values) > 1 else []
-        large += len(values) > 1 and value > max(1.5 * values.max(), total / 2) > 0
+        large += bool(len(values) > 1 and value > max(1.5 * values.max(), total / 2) > 0)
         if is_sum or np.any(np.abs(np.subtract(statistics, value)) <= slack):
-            sums += is_sum
+            sums += bool(is_sum)
             spread = max(values.std(), abs(value - values.mean()))
             # A design's centre point is the mean of its other points, and midway between them.
             is_centre = len(values) > 2 and abs(value - values.min() - np.ptp(values) / 2) <= slack

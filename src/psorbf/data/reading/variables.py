@@ -213,7 +213,12 @@ def listing(variables: Sequence[Variable]) -> str:
 
 def _export(variables: Sequence[Variable]) -> str:
     tables = [each.name for each in variables if each.unreadable.endswith("table")]
-    return f" In MATLAB, run writetable({tables[0]}, 'data.xlsx')." if tables else ""
+    if not tables:
+        return ""
+    return (
+        f" In MATLAB, run writetable({tables[0]}, 'data.xlsx'). Or, if you have a C compiler, "
+        "run `python -m pip install mat-io`, and psorbf will read the table itself."
+    )
 
 
 def refuse_labels_beside(path: Path, source: str, inputs: Variable, setting: str) -> None:

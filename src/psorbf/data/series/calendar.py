@@ -65,7 +65,7 @@ class Calendar:
         daily = self.is_open.mean() / self.step
         rows = {WEEK: WEEK * daily, YEAR: 12 / self.months if self.months else YEAR * daily}
         if len(self.is_open) > 1:
-            rows[DAY] = self.is_open.reshape(7, -1).sum(axis=1).max()
+            rows[DAY] = int(self.is_open.reshape(7, -1).sum(axis=1).max())
         else:
             rows[DAY] = daily
         return {days: round(float(rows[days]), 2) for days in sorted(rows) if rows[days] >= 2}

@@ -88,7 +88,7 @@ def on_calendar(data: Dataset, times: Floats | None, layout: Layout) -> Series:
         rows, places = rows[first], layout.calendar.places(times)
         if not layout.calendar.is_regular:
             notes.append("The times keep no regular step, so each row counts as one step.")
-        times = _continued(layout.calendar, times, places, places[-1] + 1)
+        times = _continued(layout.calendar, times, places, int(places[-1]) + 1)
 
     grid, grid_rows = (
         np.full((places[-1] + 1, table.shape[1]), np.nan),

@@ -61,8 +61,9 @@ def named_column(data: Dataset, wanted: int | str, setting: str) -> Column:
 
 def check_complete(data: Dataset, column: Column, setting: str) -> None:
     if (gaps := np.isnan(column.values)).any():
+        rows = counted(int(gaps.sum()), "row")
         raise UserError(
-            f"The `{setting}` column '{column.name}' has no value in {counted(gaps.sum(), 'row')}, "
+            f"The `{setting}` column '{column.name}' has no value in {rows}, "
             f"the first being data row {data.rows[gaps.argmax()]}. Fill them in, remove those "
             "rows, or, unless this is a forecast, set `split: random`."
         )

@@ -34,7 +34,7 @@ def _cell_keys(table: Floats) -> Ints:
     keys *= 0x9E3779B97F4A7C15
     keys ^= keys >> 29
     keys *= 0xBF58476D1CE4E5B9
-    return keys
+    return keys.view(np.int64)
 
 
 def count_repeats(keys: Ints) -> int:
@@ -104,7 +104,7 @@ def _near_copies(x: Floats, y: Floats) -> Ints | None:
         return None
     last = chance[probes].argmin(axis=1)
     inside, outside = distances[probes, last], distances[probes, last + 1]
-    return _linked(points, np.sqrt(np.quantile(inside, 0.9) * np.quantile(outside, 0.3)))
+    return _linked(points, float(np.sqrt(np.quantile(inside, 0.9) * np.quantile(outside, 0.3))))
 
 
 def _nearest(points: Floats, y: Floats) -> Floats:

@@ -29,7 +29,7 @@ def _renames(values: Floats, labels: Ints) -> bool:
     levels, codes = np.unique(values[known], return_inverse=True)
     classes, labels = np.unique(labels[known], return_inverse=True)
     is_one_to_one = len(levels) == len(classes) == len(np.unique(codes * len(classes) + labels))
-    return is_one_to_one and len(classes) > 1 and known.sum() >= FEWEST_ROWS + len(classes)
+    return is_one_to_one and len(classes) > 1 and len(labels) >= FEWEST_ROWS + len(classes)
 
 
 def _converted(x: Floats, y: Floats) -> list[int]:
@@ -70,5 +70,5 @@ def _rounding(values: Floats) -> Floats:
         )
 
     return np.maximum(
-        unit(values, sizes.max()), sizes * max(unit(values / sizes, 1), SINGLE_PRECISION)
+        unit(values, float(sizes.max())), sizes * max(unit(values / sizes, 1), SINGLE_PRECISION)
     )

@@ -179,7 +179,9 @@ def _are_trends(table: Floats, features: int) -> bool:
     if not is_trend[features:].any() or steps.shape[1] < max(2, SMOOTH_SHARE * features):
         return False
     ratios = np.log(np.abs(steps[:, 1:] / steps[:, :1]))
-    return len(ratios) >= FEWEST_CHANGES and np.median(np.abs(np.diff(ratios, axis=0))) > UNEVEN
+    return (
+        len(ratios) >= FEWEST_CHANGES and float(np.median(np.abs(np.diff(ratios, axis=0)))) > UNEVEN
+    )
 
 
 def _is_elapsed_time(name: str, values: Floats) -> bool:

@@ -99,7 +99,7 @@ def typical_size(z: Floats, norm: int) -> tuple[float, Floats]:
     centred = z - z.mean(axis=0)
     if norm == 1:
         # Each value is added once for every row below it, and taken away for every row above.
-        along = 2.0 * z.argsort(axis=0).argsort(axis=0) + 1 - len(z)
+        along: Floats = 2.0 * z.argsort(axis=0).argsort(axis=0) + 1 - len(z)
         along *= centred.any(axis=0) / len(z)
     else:
         along = centred

@@ -113,7 +113,7 @@ class Adam:
         moves = {}
         for name, slope in gradients.items():
             # The rotation moves as one: a step of its own for each entry would be mostly noise.
-            square = (slope**2).mean() * len(slope) if name == "mix" else slope**2
+            square = np.asarray((slope**2).mean() * len(slope)) if name == "mix" else slope**2
             self.mean[name] = c.MOMENTUM * self.mean.get(name, 0) + (1 - c.MOMENTUM) * slope
             self.square[name] = c.MEMORY * self.square.get(name, 0) + (1 - c.MEMORY) * square
             mean = self.mean[name] / (1 - c.MOMENTUM**self.steps)

@@ -43,7 +43,8 @@ def _distances(group: Units, x: Floats, others: Floats) -> Iterator[Floats]:
         return
     # An input moves z along its row m of the mix:
     # |z + t m - c|² = |z - c|² + 2 t m·(z - c) + t² m·m
-    squares, lengths = squared_distances(z, centers), np.ones(len(moves))
+    squares = squared_distances(z, centers)
+    lengths: Floats = np.ones(len(moves))
     if metric.mix is not None:
         z, centers, lengths = z @ metric.mix.T, centers @ metric.mix.T, (metric.mix**2).sum(axis=1)
     for move, of_z, of_centers, length in zip(moves, z.T, centers.T, lengths, strict=True):

@@ -63,7 +63,7 @@ class Polisher:
             error = np.nansum(self._problem.squared_errors(held_out) * self._problem.row_weights)
             if not errors or error < errors[-1]:
                 best = descents[0].x, held_out
-            errors.append(min([error, *errors[-1:]]))
+            errors.append(min([float(error), *errors[-1:]]))
             if len(errors) > PATIENCE and errors[-1] >= (1 - LEAST_GAIN) * errors[-1 - PATIENCE]:
                 break
         return Polished(best[0].reshape(units.shape) * self._scale, best[1], evaluations)

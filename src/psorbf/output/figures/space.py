@@ -156,7 +156,7 @@ def space_of(run: Record) -> Space | None:
         return None
     side = np.clip(np.sqrt(GRID_RESPONSES / run.model.network.neurons), COARSEST_SIDE, FINEST_SIDE)
     points = CURVE_POINTS if len(used) == 1 else int(side)
-    return Space(run, [dimension_of(run, index, points) for index in used])
+    return Space(run, [dimension_of(run, index, points) for index in used.tolist()])
 
 
 def dimension_of(run: Record, index: int, points: int) -> Dimension:
