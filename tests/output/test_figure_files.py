@@ -53,6 +53,12 @@ def test_every_format_is_as_wide_as_asked_with_text_at_its_size(tmp_path, caplog
     assert re.search(rb"/FontType (3|42) def", eps)
 
 
+def test_a_tiff_may_have_more_pixels_than_pillow_would_open(tmp_path, monkeypatch):
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 1000)
+    assert not drawn(chart(), tmp_path, also=["tiff"]).notes
+    assert (tmp_path / "a.tiff").exists()
+
+
 def test_latin_letters_and_chinese_each_get_their_font(tmp_path):
     result = drawn(chart("温度"), tmp_path, font="dejavu serif， Noto Sans CJK JP")
     families = result.figures["a"].axes[0].get_xticklabels()[0].get_fontfamily()

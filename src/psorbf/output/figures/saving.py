@@ -12,7 +12,7 @@ import matplotlib
 import numpy as np
 from matplotlib.collections import Collection
 from matplotlib.patches import Patch
-from PIL import Image
+from PIL.PngImagePlugin import PngImageFile
 
 from psorbf.config.settings import Plots
 from psorbf.output.figures.chart import PALE
@@ -83,7 +83,8 @@ def save(page: Page, folder: Path, stem: str) -> None:
     for kind in sorted(set(plots.also), key=lambda kind: kind == "eps"):
         with whole_file(folder / f"{stem}.{kind}") as stream:
             if kind == "tiff":  # journals refuse an alpha channel
-                image = Image.open(png).convert("RGB")
+                # `Image.open` would take a large figure for a decompression bomb.
+                image = PngImageFile(io.BytesIO(png.getvalue())).convert("RGB")
                 image.save(stream, "tiff", compression="tiff_lzw", dpi=(plots.dpi, plots.dpi))
                 continue
             if kind == "eps":
