@@ -36,6 +36,16 @@ class Rival(ABC):
     def outputs(self, params: Params) -> Floats:
         """(rows, outputs), coded as the targets are."""
 
+    def by_either(self, regressor: Any, classifier: Any, **options: Any) -> Floats:
+        """The outputs of whichever of these scikit-learn classes suits the task."""
+        train, options = self.train, options | {"random_state": self.seed}
+        if train.labels is None:
+            targets = train.targets if train.targets.shape[1] > 1 else train.targets[:, 0]
+            model = regressor(**options).fit(train.x, targets)
+            return model.predict(self.x).reshape(len(self.x), -1)
+        model = classifier(**options).fit(train.x, train.labels, sample_weight=self.weights)
+        return self.as_outputs(model.predict_proba(self.x))
+
     def as_outputs(self, scores: Floats) -> Floats:
         """From a column for each class that the training rows have."""
         assert self.train.labels is not None

@@ -24,13 +24,8 @@ class Forest(Rival):
         return [first, {"min_samples_leaf": [5]}]
 
     def outputs(self, params: Params) -> Floats:
-        train = self.train
-        if train.labels is None:
-            targets = train.targets if train.targets.shape[1] > 1 else train.targets[:, 0]
-            model = ensemble.RandomForestRegressor(**params, random_state=self.seed)
-            return model.fit(train.x, targets).predict(self.x).reshape(len(self.x), -1)
-        model = ensemble.RandomForestClassifier(**params, random_state=self.seed)
-        return self.as_outputs(model.fit(train.x, train.labels, self.weights).predict_proba(self.x))
+        kinds = ensemble.RandomForestRegressor, ensemble.RandomForestClassifier
+        return self.by_either(*kinds, **params)
 
 
 class Boosting(Rival):
