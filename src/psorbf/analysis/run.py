@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar, Literal
@@ -57,9 +57,7 @@ class FinishedRun:
     def rows(self) -> Rows:
         """All that were measured, but for test rows of a category that the model does not know."""
         splits = self.record.splits
-        rows = Rows(
-            *map(np.concatenate, zip(*(vars(s).values() for s in splits.values()), strict=True))
-        )
+        rows = reduce(Rows.followed_by, splits.values())
         is_known = np.ones(len(rows.x), bool)
         for index, feature in enumerate(self.model.schema.features):
             if feature.categories and not self.is_refitted:

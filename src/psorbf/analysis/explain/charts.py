@@ -8,7 +8,6 @@ import numpy as np
 from psorbf.analysis.explain.effects import Effect
 from psorbf.arrays import Floats, Ints
 from psorbf.output.figures.chart import (
-    BLUE,
     GREY,
     INK,
     Chart,
@@ -20,6 +19,7 @@ from psorbf.output.figures.chart import (
     thinned,
     with_count,
 )
+from psorbf.output.figures.network import ranked_bars
 from psorbf.output.figures.space import MOST_CATEGORIES, Dimension, along_axis
 from psorbf.output.figures.writing import Charts
 from psorbf.output.tables import Column
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from psorbf.analysis.explain.explanation import Explanation
     from psorbf.output.figures.page import Page
 
-MOST_BARS, MOST_CURVES, MOST_DOTS = 25, 12, 500
+MOST_CURVES, MOST_DOTS = 12, 500
 BINS = 30
 WIDE_RATIO = 30  # of a feature's ends; past it, `scaling: log` gives a logarithmic axis
 SPREAD_HEIGHT = 0.14  # of a panel
@@ -57,29 +57,18 @@ def explanation_charts(found: Explanation) -> Charts:
 def importance(found: Explanation, view: Ints) -> Chart:
     rise = found.permuted.rise[:, view].sum(axis=1)
     order, total = np.argsort(-rise, kind="stable"), np.maximum(rise, 0).sum() or 1
-    percents = 100 * np.maximum(rise[order], 0) / total
-    errors = 100 * found.permuted.standard_error[order][:, view].sum(axis=1) / total
+    percents = 100 * np.maximum(rise, 0) / total
+    errors = 100 * found.permuted.standard_error[:, view].sum(axis=1) / total
     features, label = np.array(found.run.model.schema.feature_names), phrase("importance.share")
 
     def draw(page: Page) -> None:
-        top = order[:MOST_BARS]
-        (axes,) = page.panels(1, 0, lines=1.15 * len(top))
-        lengths, whiskers = percents[: len(top)], errors[: len(top)]
-        look: dict[str, Any] = {
-            "height": 0.7,
-            "color": BLUE,
-            "error_kw": {"ecolor": INK, "elinewidth": 0.7},
-        }
-        bars = axes.barh(range(len(top)), lengths, xerr=whiskers, **look)
-        axes.bar_label(bars, fmt="%.1f", padding=2)
-        axes.set(xlabel=with_count(label, len(top), len(order)), ylim=(len(top) - 0.4, -0.6))
-        axes.set_xlim(0, (1 + 7 / page.width) * (lengths + whiskers).max() or 1)
-        page.name_ticks(axes.yaxis, page.names(features[top], "feature", top + 1))
+        axes = ranked_bars(page, features, percents, order, label, errors)
         page.title(axes, phrase("importance.title"), _subject(page, found, view))
 
-    sheet: list[Column] = [(phrase("figure.feature"), features[order]), (label, percents)]
-    sheet += [(phrase("importance.error"), errors), (phrase("importance.rise"), rise[order])]
-    return Chart([*sheet, (phrase("importance.overlap"), found.permuted.overlap[order])], draw)
+    sheet = [(phrase("figure.feature"), features), (label, percents)]
+    sheet += [(phrase("importance.error"), errors), (phrase("importance.rise"), rise)]
+    sheet += [(phrase("importance.overlap"), found.permuted.overlap)]
+    return Chart([(name, values[order]) for name, values in sheet], draw)
 
 
 def effects(found: Explanation, view: Ints) -> Chart:

@@ -24,7 +24,7 @@ PALETTE = (
     *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"),
     *("#332288", "#882255", "#999933", "#555555"),
 )
-BLUE, RED, GREEN = PALETTE[:3]
+BLUE, RED = PALETTE[:2]
 INK, GREY, PALE = "#222222", "#777777", "#e6e6e6"
 MARKERS = "o^sDvPX<>*h"
 DASHES = (
@@ -36,6 +36,8 @@ SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 Look = dict[str, Any]  # keywords for `plot`
 Entry = tuple[Any, str]  # an artist or a look, and its label in the legend
+
+WHISKER: Look = {"ecolor": INK, "elinewidth": 0.7}
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,10 @@ def point_look(index: int, points: int = 0, **changes: Any) -> Look:
 
 def headed(subject: str, *columns: Column) -> list[Column]:
     return [(labelled(subject, name), values) for name, values in columns]
+
+
+def row_columns(places: Ints, numbers: Ints) -> list[Column]:
+    return [(phrase("predictions.sample"), places + 1), (phrase("predictions.row"), numbers)]
 
 
 def labelled(subject: str, text: str) -> str:

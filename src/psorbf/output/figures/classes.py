@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from psorbf.arrays import Floats, Ints
-from psorbf.experiment.metrics import Metrics, auc, roc_curve
+from psorbf.experiment.metrics import Metrics, roc_curve
 from psorbf.networks.classes import decode
 from psorbf.output.figures.chart import (
     GREY,
@@ -17,11 +17,13 @@ from psorbf.output.figures.chart import (
     headed,
     line_look,
     point_look,
+    row_columns,
     scored,
     thinned,
+    with_count,
 )
 from psorbf.output.figures.splits import splits_of
-from psorbf.output.record import Record
+from psorbf.output.record import Record, Rows
 from psorbf.output.tables import Column
 from psorbf.phrases import phrase
 
@@ -132,31 +134,38 @@ def predictions(run: Record) -> Chart:
         names = page.names(classes, "class")
         all_axes = page.panels(len(splits), 0.2, least=np.inf, lines=min(len(names), MOST_LINES))
         for axes, split, shown in zip(all_axes, splits, rows, strict=True):
-            x, predicted = split.places + 1, decode(shown.outputs)
-            right = predicted == shown.y
-            (steps,) = axes.step(x, shown.y, where="mid", color=INK, linewidth=0.7, zorder=3)
-            axes.plot(x[right], predicted[right], **point_look(0, len(x)), fillstyle="none")
-            axes.plot(x[~right], predicted[~right], **point_look(1, len(x)))
-            axes.set(xlabel=split.counted(phrase("predictions.by_class")), xmargin=0.015)
-            axes.set(ylabel=phrase("classes.class"), ylim=(-0.6, len(names) - 0.4))
-            axes.grid(axis="y")
-            page.whole_ticks(axes.xaxis)
-            page.name_ticks(axes.yaxis, names)
+            keys = draw_calls(page, axes, split.places, shown, names, len(split.rows.y))
+            axes.set_ylabel(phrase("classes.class"))
             page.title(axes, split.scores("accuracy"), split.name)
-        hit = point_look(0, fillstyle="none"), phrase("predictions.right")
-        miss = point_look(1), phrase("predictions.wrong")
-        page.legend([(steps, phrase("classes.true")), hit, miss])
+        page.legend(keys)
 
     sheet: list[Column] = []
     for split, shown in zip(splits, rows, strict=True):
         sheet += headed(
             split.name,
-            (phrase("predictions.sample"), split.places + 1),
-            (phrase("predictions.row"), shown.numbers),
+            *row_columns(split.places, shown.numbers),
             (phrase("classes.true"), run.labels[shown.y]),
             (phrase("classes.predicted"), run.labels[decode(shown.outputs)]),
         )
     return Chart(sheet, draw)
+
+
+def draw_calls(
+    page: Page, axes: Axes, places: Ints, shown: Rows, names: list[str], count: int
+) -> list[Entry]:
+    """The true classes as steps, and the predicted ones as marks. `shown` are of `count` rows."""
+    x, predicted = places + 1, decode(shown.outputs)
+    right, crowd = predicted == shown.y, round(len(x) * page.width / page.panel_width)
+    (steps,) = axes.step(x, shown.y, where="mid", color=INK, linewidth=0.7, zorder=3)
+    axes.plot(x[right], predicted[right], **point_look(0, crowd), fillstyle="none")
+    axes.plot(x[~right], predicted[~right], **point_look(1, len(x)))
+    label = with_count(phrase("predictions.by_class"), len(x), count)
+    axes.set(xlabel=label, xmargin=0.015, ylim=(-0.6, len(names) - 0.4))
+    axes.grid(axis="y")
+    page.whole_ticks(axes.xaxis)
+    page.name_ticks(axes.yaxis, names)
+    hit = point_look(0, fillstyle="none"), phrase("predictions.right")
+    return [(steps, phrase("classes.true")), hit, (point_look(1), phrase("predictions.wrong"))]
 
 
 def roc(run: Record) -> Chart | None:
@@ -166,35 +175,46 @@ def roc(run: Record) -> Chart | None:
         return None
     split = usable[-1]
     truth, likelihoods = split.rows.y, run.model.probabilities(run.splits[split.key].outputs)
-    present = [index for index in np.unique(truth) if index < likelihoods.shape[1]]
-    if len(split.classes) == 2:
-        present = [1]  # the other curve is its mirror image
-    curves = {n: corners(*roc_curve(truth == n, likelihoods[:, n])) for n in present}
-    areas = {n: auc(truth == n, likelihoods[:, n]) for n in present}
-    named = present
+    whole = class_curves(truth, likelihoods, len(split.classes))
+    curves = {n: corners(*curve) for n, curve in whole.items()}
+    areas = {n: np.trapezoid(y, x) for n, (x, y) in whole.items()}
+    named = present = list(curves)
     if len(present) > len(PALETTE):
         named = sorted(present, key=areas.__getitem__)[:WORST_NAMED]
-    rates = phrase("roc.false_rate"), phrase("roc.true_rate")
 
     def draw(page: Page) -> None:
-        (axes,) = page.panels(1, 0.9)
-        names = legend_names(page, split.classes)
+        (axes, chance), names = roc_panel(page), legend_names(page, split.classes)
         entries: list[Entry] = []
         for place, n in enumerate(named):
             (line,) = axes.plot(*curves[n], zorder=3, **line_look(place))
             entries.append((line, f"{names[n]} (AUC {areas[n]:.3f})"))
         if others := [axes.plot(*curves[n], c="#bbb", lw=0.6) for n in present if n not in named]:
             entries.append((others[0][0], phrase("roc.others", count=len(others))))
-        chance = axes.axline((0, 0), (1, 1), color=GREY, linewidth=0.5)
-        page.legend([*entries, (chance, phrase("roc.chance"))], beside=True)
-        axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xlabel=rates[0], ylabel=rates[1])
+        page.legend([*entries, chance], beside=True)
         title = "roc.two" if len(names) == 2 else "roc.several"
         page.title(axes, phrase(title, score=split.scores("auc")), split.name)
 
     sheet: list[Column] = []
     for n, curve in curves.items():
-        sheet += headed(split.classes[n], *zip(rates, curve, strict=True), ("AUC", [areas[n]]))
+        sheet += headed(split.classes[n], *roc_columns(curve), ("AUC", [areas[n]]))
     return Chart(sheet, draw)
+
+
+def class_curves(truth: Ints, likelihoods: Floats, count: int) -> dict[int, tuple[Floats, Floats]]:
+    """Each of `count` classes against the rest. Of two, the first would only mirror the second."""
+    present = [1] if count == 2 else np.unique(truth[truth < likelihoods.shape[1]]).tolist()
+    return {n: roc_curve(truth == n, likelihoods[:, n]) for n in present}
+
+
+def roc_panel(page: Page) -> tuple[Axes, Entry]:
+    (axes,) = page.panels(1, 0.9)
+    axes.set(xlim=(-0.02, 1.02), xlabel=phrase("roc.false_rate"))
+    axes.set(ylim=(-0.02, 1.02), ylabel=phrase("roc.true_rate"))
+    return axes, (axes.axline((0, 0), (1, 1), color=GREY, linewidth=0.5), phrase("roc.chance"))
+
+
+def roc_columns(curve: Floats) -> list[Column]:
+    return [(phrase("roc.false_rate"), curve[0]), (phrase("roc.true_rate"), curve[1])]
 
 
 def corners(x: Floats, y: Floats) -> Floats:

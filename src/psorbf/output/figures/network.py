@@ -1,17 +1,18 @@
 """What the network has learned: relevance.png, units.png, and fit.png for classes."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from psorbf.arrays import Floats
+from psorbf.arrays import Floats, Ints
 from psorbf.model import Model
 from psorbf.networks.classes import encode, per_class
 from psorbf.output.figures.chart import (
     BLUE,
     GREY,
     INK,
+    WHISKER,
     Chart,
     Entry,
     color,
@@ -46,16 +47,31 @@ def relevance(run: Record) -> Chart:
     order, label = np.argsort(-percents, kind="stable"), phrase("relevance.share")
 
     def draw(page: Page) -> None:
-        top = order[:MOST_BARS]
-        (axes,) = page.panels(1, 0, lines=1.15 * len(top))
-        bars = axes.barh(range(len(top)), percents[top], height=0.7, color=BLUE)
-        axes.bar_label(bars, fmt="%.1f", padding=2)
-        axes.set(xlabel=with_count(label, len(top), len(order)), ylim=(len(top) - 0.4, -0.6))
-        axes.set_xmargin(7 / page.width)  # for the longest bar's number
-        page.name_ticks(axes.yaxis, page.names(features[top], "feature", top + 1))
-        page.title(axes, phrase("relevance.title"))
+        page.title(ranked_bars(page, features, percents, order, label), phrase("relevance.title"))
 
     return Chart([(phrase("figure.feature"), features[order]), (label, percents[order])], draw)
+
+
+def ranked_bars(
+    page: Page,
+    features: Any,
+    lengths: Floats,
+    order: Ints,
+    label: str,
+    errors: Floats | None = None,
+) -> Axes:
+    """A panel with a bar for each of the first features in `order`."""
+    top = order[:MOST_BARS]
+    (axes,) = page.panels(1, 0, lines=1.15 * len(top))
+    whiskers = None if errors is None else errors[top]
+    bars = axes.barh(
+        range(len(top)), lengths[top], 0.7, color=BLUE, xerr=whiskers, error_kw=WHISKER
+    )
+    axes.bar_label(bars, fmt="%.1f", padding=2)
+    axes.set(xlabel=with_count(label, len(top), len(order)), ylim=(len(top) - 0.4, -0.6))
+    axes.set_xlim(0, (1 + 7 / page.width) * axes.dataLim.xmax or 1)  # with room for its number
+    page.name_ticks(axes.yaxis, page.names(features[top], "feature", top + 1))
+    return axes
 
 
 def regions(run: Record) -> Chart | None:

@@ -20,6 +20,7 @@ from psorbf.output.figures.chart import (
     line_look,
     padded_range,
     point_look,
+    row_columns,
     with_count,
 )
 from psorbf.output.figures.space import Space, space_of
@@ -67,10 +68,9 @@ def predictions(run: Record) -> Chart:
 
     sheet: list[Column] = []
     for split in splits:
-        sheet += headed(
-            split.name, *_row_columns(split), *_columns(split, targets, "true", "predicted")
-        )
-        sheet += headed(split.name, *_bound_columns(split.bounds, targets))
+        columns = _columns(split, targets, "true", "predicted")
+        columns += _bound_columns(split.bounds, targets)
+        sheet += headed(split.name, *row_columns(split.places, split.shown.numbers), *columns)
     return Chart(sheet, draw)
 
 
@@ -111,7 +111,8 @@ def errors(run: Record) -> Chart:
         if left_out := _targets_left_out(run):
             page.legend(left_out)
 
-    sheet = headed(split.name, *_row_columns(split), *_columns(split, targets, "error"))
+    rows = row_columns(split.places, split.shown.numbers)
+    sheet = headed(split.name, *rows, *_columns(split, targets, "error"))
     for name, (counts, edges) in zip(targets, histograms, strict=True):
         bars = (phrase("errors.bin"), _middles(edges)), (phrase("errors.count"), counts)
         sheet += headed(name * (len(targets) > 1), *bars)
@@ -222,24 +223,19 @@ def _targets_left_out(run: Record) -> list[Entry]:
     return [({"linestyle": ""}, note)] if count > MOST_TARGETS else []
 
 
-def _row_columns(split: Split) -> list[Column]:
-    sample, row = phrase("predictions.sample"), phrase("predictions.row")
-    return [(sample, split.places + 1), (row, split.shown.numbers)]
-
-
 def _columns(split: Split, targets: list[str], *kinds: str) -> list[Column]:
     values = {"true": split.shown.y, "predicted": split.shown.outputs, "error": split.shown.errors}
-    return [
-        (labelled(name * (len(targets) > 1), phrase(f"figure.{kind}")), values[kind][:, target])
-        for (target, name), kind in product(enumerate(targets), kinds)
-    ]
+    return _by_target({kind: values[kind] for kind in kinds}, targets)
 
 
 def _bound_columns(bounds: Bounds | None, targets: list[str]) -> list[Column]:
-    sides = bounds._asdict() if bounds else {}
+    return _by_target(bounds._asdict() if bounds else {}, targets)
+
+
+def _by_target(values: dict[str, Floats], targets: list[str]) -> list[Column]:
     return [
-        (labelled(name * (len(targets) > 1), phrase(f"figure.{side}")), sides[side][:, target])
-        for (target, name), side in product(enumerate(targets), sides)
+        (labelled(name * (len(targets) > 1), phrase(f"figure.{kind}")), values[kind][:, target])
+        for (target, name), kind in product(enumerate(targets), values)
     ]
 
 

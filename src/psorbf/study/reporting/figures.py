@@ -17,6 +17,8 @@ from psorbf.study.reporting.labels import labels_of
 from psorbf.study.reporting.tables import score_title
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from psorbf.output.figures.page import Page
 
 QUARTILES = ("low", "median", "high")
@@ -106,14 +108,10 @@ def _scores(study: Study) -> Chart:
             for place, variant in enumerate(group.variants):
                 (label, scores), ink = column(group, variant), color(study.variants.index(variant))
                 if len(scores) > 1:
-                    low, median, high = np.percentile(scores, [25, 50, 75])
-                    axes.hlines(place, scores.min(), scores.max(), color=ink, linewidth=0.7)
-                    axes.barh(place, high - low, 0.64, low, color=(ink, 0.2), edgecolor=ink, lw=0.7)
-                    axes.vlines(median, place - 0.32, place + 0.32, color=INK, zorder=4)
+                    draw_box(axes, place, scores, ink)
                 # Steps of the golden ratio keep equal scores from hiding each other.
                 offsets = (np.arange(len(scores)) * 0.618 + 0.5) % 1 - 0.5
                 axes.plot(np.sort(scores), place + 0.48 * offsets, "o", color=ink, markersize=2.5)
-            axes.use_sticky_edges = False
             axes.set_yticks(range(len(group.variants)), [names[key] for key in group.variants])
             axes.set(xlabel=label, ylim=(len(group.variants) - 0.4, -0.6))
             page.score_axis(axes.xaxis, SCORES[group.metric].is_percentage)
@@ -126,6 +124,15 @@ def _scores(study: Study) -> Chart:
             subject = _heading(study, group, variant)
             sheet += headed(subject, seeds, column(group, variant))
     return Chart(sheet, draw)
+
+
+def draw_box(axes: Axes, place: int, values: Floats, ink: str) -> None:
+    """The quartiles, with whiskers to the extremes."""
+    least, low, median, high, most = np.percentile(values, [0, 25, 50, 75, 100])
+    axes.hlines(place, least, most, color=ink, linewidth=0.7)
+    axes.barh(place, high - low, 0.64, low, color=(ink, 0.2), edgecolor=ink, lw=0.7)
+    axes.vlines(median, place - 0.32, place + 0.32, color=INK, zorder=4)
+    axes.use_sticky_edges = False
 
 
 def _heading(study: Study, group: Group, variant: str) -> str:

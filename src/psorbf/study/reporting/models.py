@@ -8,23 +8,33 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from psorbf.arrays import Floats
-from psorbf.experiment.metrics import Metrics, roc_curve
+from psorbf.experiment.metrics import Metrics
 from psorbf.networks.classes import decode, probabilities
 from psorbf.output.figures.chart import (
     GREY,
     INK,
+    WHISKER,
     Chart,
     color,
     headed,
     line_look,
     number,
     point_look,
+    row_columns,
     score_column,
     scored,
     thinned,
     with_count,
 )
-from psorbf.output.figures.classes import confusions, corners
+from psorbf.output.figures.classes import (
+    MOST_LINES,
+    class_curves,
+    confusions,
+    corners,
+    draw_calls,
+    roc_columns,
+    roc_panel,
+)
 from psorbf.output.record import Record, Rows
 from psorbf.output.report import read_report
 from psorbf.output.scores import SCORES
@@ -33,6 +43,7 @@ from psorbf.phrases import capitalised, phrase
 from psorbf.study.analysis.grouping import Group, Study
 from psorbf.study.analysis.statistics import describe
 from psorbf.study.records import Run
+from psorbf.study.reporting.figures import draw_box
 from psorbf.study.reporting.labels import labels_of
 
 if TYPE_CHECKING:
@@ -117,12 +128,12 @@ def _metrics(study: Study, group: Group) -> Chart:
             panels.append((capitalised(label), mean, std))
 
     def draw(page: Page) -> None:
-        names, places = _names(page, labels), np.arange(len(labels))
+        names, places = page.names(labels, "variant"), np.arange(len(labels))
         least = 14 + page.widest(names)
         all_axes = page.panels(len(panels), 0.2, least=least, lines=1.1 * len(names))
         for axes, (label, mean, std) in zip(all_axes, panels, strict=True):
-            whiskers = {"xerr": np.nan_to_num(std), "error_kw": {"elinewidth": 0.7, "ecolor": INK}}
-            axes.barh(places, mean, 0.7, color=[color(n) for n in range(len(names))], **whiskers)
+            inks = [color(n) for n in range(len(names))]
+            axes.barh(places, mean, 0.7, color=inks, xerr=np.nan_to_num(std), error_kw=WHISKER)
             beside = axes.secondary_yaxis("right")
             beside.set_ticks(places, [number(each, "#.4g").rstrip(".") for each in mean])
             axes.set(xlabel=label, ylim=(len(names) - 0.4, -0.6))
@@ -141,7 +152,7 @@ def _values(entrants: list[Entrant], target: int) -> Chart:
     predicted = [each.rows.outputs[places, target] for each in entrants]
 
     def draw(page: Page) -> None:
-        names = _names(page, [each.label for each in entrants])
+        names = _names(page, entrants)
         name = page.name(first.run.data.targets[target], phrase("numbered.target", name=target + 1))
         together, *alone = page.panels(len(entrants) + 1, 0.4, least=16, lead=True)
         looks = [_look(n, len(places)) for n in range(len(entrants))]
@@ -170,19 +181,15 @@ def _errors(entrants: list[Entrant], target: int) -> Chart:
     errors = [each.rows.errors[places, target] for each in entrants]
 
     def draw(page: Page) -> None:
-        names = _names(page, [each.label for each in entrants])
+        names = _names(page, entrants)
         by_row, boxes = page.panels(2, 0.35, least=np.inf, lines=1.1 * len(names))
         looks = [_look(n, len(places)) for n in range(len(entrants))]
         for n, each in enumerate(errors):
             by_row.plot(places + 1, each, **looks[n], zorder=3 if n == 0 else 2)
-            least, low, median, high, most = np.percentile(each, [0, 25, 50, 75, 100])
-            boxes.hlines(n, least, most, color=color(n), linewidth=0.7)
-            boxes.barh(n, high - low, 0.64, low, color=color(n))
-            boxes.vlines(median, n - 0.32, n + 0.32, color="white", linewidth=0.8, zorder=4)
+            draw_box(boxes, n, each, color(n))
         by_row.axhline(0, **TRUE)
         by_row.set(xlabel=_samples(first), ylabel=phrase("figure.error"), xmargin=0.015)
         boxes.axvline(0, color=GREY, linewidth=0.5, zorder=0)
-        boxes.use_sticky_edges = False
         boxes.set(xlabel=phrase("errors.defined"), ylim=(len(names) - 0.4, -0.6))
         page.whole_ticks(by_row.xaxis)
         page.name_ticks(boxes.yaxis, names)
@@ -196,33 +203,21 @@ def _errors(entrants: list[Entrant], target: int) -> Chart:
 def _classes(entrants: list[Entrant]) -> Chart:
     first, places = entrants[0], thinned(len(entrants[0].rows.y))
     order = np.argsort(first.rows.y, kind="stable")[places]
-    true, predicted = first.rows.y[order], [decode(e.rows.outputs[order]) for e in entrants]
+    shown = [each.rows.take(order) for each in entrants]
     classes = np.array(list(first.metrics["per_class"]))
 
     def draw(page: Page) -> None:
-        ticks, names = page.names(classes, "class"), _names(page, [e.label for e in entrants])
-        lines, least = min(len(ticks), 30), 15 + page.widest(ticks)
+        ticks, names = page.names(classes, "class"), _names(page, entrants)
+        lines, least = min(len(ticks), MOST_LINES), 15 + page.widest(ticks)
         all_axes = page.panels(len(entrants), 0.3, least=least, lines=lines)
-        hit, miss = point_look(0, 9 * len(true)) | {"fillstyle": "none"}, point_look(1, len(true))
-        for axes, entrant, name, called in zip(all_axes, entrants, names, predicted, strict=True):
-            axes.step(places + 1, true, where="mid", **TRUE, zorder=3)
-            for look, rows in ((hit, called == true), (miss, called != true)):
-                axes.plot(places[rows] + 1, called[rows], **look)
-            axes.set(xlabel=_samples(first, "by_class"), ylim=(-0.6, len(ticks) - 0.4))
-            page.whole_ticks(axes.xaxis)
-            page.name_ticks(axes.yaxis, ticks)
+        for axes, entrant, name, rows in zip(all_axes, entrants, names, shown, strict=True):
+            keys = draw_calls(page, axes, places, rows, ticks, len(first.rows.y))
             page.title(axes, number(entrant.metrics["accuracy"], ".2%"), name)
-        keys = (TRUE, "classes.true"), (hit, "predictions.right"), (miss, "predictions.wrong")
-        page.legend([(look, phrase(key)) for look, key in keys])
+        page.legend(keys)
 
-    sheet: list[Column] = [
-        (phrase("predictions.sample"), places + 1),
-        (phrase("predictions.row"), first.rows.numbers[order]),
-        (phrase("classes.true"), classes[true]),
-    ]
-    return Chart(
-        sheet + [(e.label, classes[p]) for e, p in zip(entrants, predicted, strict=True)], draw
-    )
+    sheet = [*row_columns(places, shown[0].numbers), (phrase("classes.true"), classes[shown[0].y])]
+    calls = (classes[decode(rows.outputs)] for rows in shown)
+    return Chart([*sheet, *zip((each.label for each in entrants), calls, strict=True)], draw)
 
 
 def _confusion(entrants: list[Entrant]) -> Chart:
@@ -233,14 +228,11 @@ def _roc(entrants: list[Entrant]) -> Chart | None:
     if entrants[0].metrics["auc"] is None:
         return None
     curves = [_mean_curve(each.rows.y, each.likelihoods) for each in entrants]
-    rates = phrase("roc.false_rate"), phrase("roc.true_rate")
 
     def draw(page: Page) -> None:
-        (axes,), names = page.panels(1, 0.9), _names(page, [each.label for each in entrants])
+        (axes, _), names = roc_panel(page), _names(page, entrants)
         for n, curve in enumerate(curves):
             axes.plot(*curve, **line_look(n), zorder=4 if n == 0 else 3)
-        axes.axline((0, 0), (1, 1), color=GREY, linewidth=0.5)
-        axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xlabel=rates[0], ylabel=rates[1])
         is_mean = len(entrants[0].metrics["per_class"]) > 2
         page.title(axes, _seed(entrants[0]), phrase("table.mean_roc") if is_mean else "ROC")
         areas = (
@@ -250,15 +242,13 @@ def _roc(entrants: list[Entrant]) -> Chart | None:
 
     sheet: list[Column] = []
     for entrant, curve in zip(entrants, curves, strict=True):
-        sheet += headed(entrant.label, *zip(rates, curve, strict=True))
+        sheet += headed(entrant.label, *roc_columns(curve))
     return Chart(sheet, draw)
 
 
 def _mean_curve(true: Any, likelihoods: Floats) -> Floats:
     """Of the second of two classes, or else the mean of each class's against the rest."""
-    count = likelihoods.shape[1]
-    present = [1] if count == 2 else [n for n in np.unique(true) if n < count]
-    curves = [roc_curve(true == n, likelihoods[:, n]) for n in present]
+    curves = list(class_curves(true, likelihoods, likelihoods.shape[1]).values())
     if len(curves) == 1:
         return corners(*curves[0])
     x = np.linspace(0, 1, 501)
@@ -267,8 +257,8 @@ def _mean_curve(true: Any, likelihoods: Floats) -> Floats:
     )
 
 
-def _names(page: Page, labels: list[str]) -> list[str]:
-    return page.names(labels, "variant")
+def _names(page: Page, entrants: list[Entrant]) -> list[str]:
+    return page.names([each.label for each in entrants], "variant")
 
 
 def _look(index: int, rows: int) -> dict[str, Any]:
@@ -276,9 +266,9 @@ def _look(index: int, rows: int) -> dict[str, Any]:
     return line_look(index) | {"linewidth": 0.7} | (marks if rows <= MOST_MARKED else {})
 
 
-def _samples(entrant: Entrant, name: str = "sample") -> str:
+def _samples(entrant: Entrant) -> str:
     count = len(entrant.rows.y)
-    return with_count(phrase(f"predictions.{name}"), len(thinned(count)), count)
+    return with_count(phrase("predictions.sample"), len(thinned(count)), count)
 
 
 def _seed(entrant: Entrant) -> str:
@@ -287,5 +277,4 @@ def _seed(entrant: Entrant) -> str:
 
 
 def _row_columns(entrant: Entrant, places: Any) -> list[Column]:
-    numbers = entrant.rows.numbers[places]
-    return [(phrase("predictions.sample"), places + 1), (phrase("predictions.row"), numbers)]
+    return row_columns(places, entrant.rows.numbers[places])
