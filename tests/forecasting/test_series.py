@@ -136,3 +136,44 @@ def test_series_that_two_columns_tell_apart():
 def test_future_values_that_go_unused_are_pointed_out(load):
     assert any(note.startswith("'heat': values after") for note in read(load).notes)
     assert not any("values after" in note for note in read(load, known="heat").notes)
+
+
+QUARTERS = pd.date_range("2024-01-01", periods=96 * 5 + 41, freq="15min")
+PERIODS = {
+    "时段": np.arange(len(QUARTERS)) % 96 + 1,
+    "period": np.arange(len(QUARTERS)) % 96,
+    "n": np.arange(len(QUARTERS)) % 96 + 1,
+    "hhmm": QUARTERS.hour * 100 + QUARTERS.minute,
+    "minute": QUARTERS.hour * 60 + QUARTERS.minute,
+    "hour": QUARTERS.hour + QUARTERS.minute / 60,
+}
+
+
+def by_period(name):
+    load = np.sin(2 * np.pi * np.arange(len(QUARTERS)) / 96) + values(len(QUARTERS)) / 10
+    return pd.DataFrame({"date": QUARTERS.normalize(), name: PERIODS[name], "load": load})[:-1]
+
+
+@pytest.mark.parametrize("name", PERIODS)
+def test_a_date_and_the_period_of_its_day(name):
+    table = by_period(name).drop([7, 200])
+    series = read(table.sample(frac=1, random_state=0))
+    assert written(series, 1) == QUARTERS.tolist()
+    assert series.y[series.is_true, 0].tolist() == table["load"].tolist()
+    assert series.schema.features == ()
+    for rows in (40, 100):  # less than a day, and more
+        history = history_of(table_of_history(table[-rows:]), series.layout)
+        assert written(history, 1) == QUARTERS[-rows - 1 :].tolist()
+
+
+def test_periods_of_the_daytime_alone():
+    table = by_period("时段").query("24 < 时段 <= 76")
+    assert written(read(table), 0) == QUARTERS[table.index].tolist()
+
+
+@pytest.mark.parametrize("name", ["shop", "station"])
+def test_numbered_series_are_not_periods(name):
+    table = pd.MultiIndex.from_product([CALENDARS["days"], range(1, 25)]).to_frame(False)
+    table = table.set_axis(["date", name], axis=1).assign(value=np.tile(values(24), 61))
+    with pytest.raises(UserError, match=f"24 series, which the column '{name}'"):
+        read(table)

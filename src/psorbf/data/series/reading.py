@@ -16,9 +16,10 @@ from psorbf.data.folds import Split
 from psorbf.data.match import match_table
 from psorbf.data.memory import table_from_memory
 from psorbf.data.series.calendar import ON_THE_BEAT, SLACK, find_calendar, usual_step
+from psorbf.data.series.periods import at_periods, with_periods
 from psorbf.data.series.series import Layout, Series, on_calendar
 from psorbf.data.series.stacked import check_one_series
-from psorbf.data.splitting.columns import check_complete, columns_of
+from psorbf.data.splitting.columns import check_complete, columns_of, named_column
 from psorbf.data.splitting.times import Times, find_times
 from psorbf.data.table import Table, counted, listed
 from psorbf.data.words import NUMBER
@@ -85,6 +86,7 @@ def series_of(table: Table, settings: DataSettings) -> Series:
         )
     data, known = _all_rows(table, settings)
     times = _times(data, settings.time) or _counter(data)
+    times = times and with_periods(data, times)
     dropped = [table.names[at] for at in find_columns(table, settings.drop, "drop")]
     check_one_series(data, times.values if times else None, (*dropped, *known))
 
@@ -139,6 +141,9 @@ def history_of(table: Table, layout: Layout) -> Series:
     if time and layout.calendar:
         only_time = replace(data, schema=replace(schema, features=time), x=matched.x[:, width:])
         found = _times(only_time, time[0].name)
+        if found and len(found.columns) < len(time):  # the last numbers the day's periods
+            periods = named_column(only_time, time[-1].name, "time")
+            found = at_periods(found, periods, round(1 / layout.calendar.step))
         times = found.values if found else None
     spare = [
         at

@@ -27,12 +27,12 @@ def check_one_series(data: Dataset, times: Floats | None, harmless: Collection[s
         if column.holds != "dates"
         and 1 <= (groups := group_numbers(np.nan_to_num(column.values))).max() < len(data.y) / 4
     ]
-    labels.sort(key=lambda each: (not _is_a_label(each[0]), each[1].max()))
+    labels.sort(key=lambda each: (not is_a_label(each[0]), each[1].max()))
     if times is None or len(np.unique(times)) == len(times):
         for column, groups in labels:
             # Beside a time, blocks of a label may as well be the phases of one series.
             are_blocks = times is None and np.count_nonzero(np.diff(groups)) == groups.max()
-            is_telling = _SERIES_NAME.fullmatch(column.name) or (are_blocks and _is_a_label(column))
+            is_telling = _SERIES_NAME.fullmatch(column.name) or (are_blocks and is_a_label(column))
             if (
                 is_telling
                 and np.bincount(groups).min() >= FEWEST_ROWS
@@ -48,7 +48,7 @@ def check_one_series(data: Dataset, times: Floats | None, harmless: Collection[s
     copies = repeats(np.nan_to_num(data.y))
     clashes = repeats() - copies
     for column, groups in labels if clashes >= FEWEST_ROWS else ():
-        is_telling = _is_a_label(column) or clashes > STRAY_REPEATS * len(times)
+        is_telling = is_a_label(column) or clashes > STRAY_REPEATS * len(times)
         if is_telling and repeats(groups.astype(float)) - copies <= STRAY_REPEATS * clashes:
             raise _stacked(data, column)
     if clashes > 3 * STRAY_REPEATS * len(times):
@@ -65,7 +65,7 @@ def check_one_series(data: Dataset, times: Floats | None, harmless: Collection[s
         )
 
 
-def _is_a_label(column: Column) -> bool:
+def is_a_label(column: Column) -> bool:
     return column.holds == "texts" or bool(_SERIES_NAME.fullmatch(column.name))
 
 
