@@ -15,9 +15,7 @@ from numpy.typing import NDArray
 
 from psorbf.arrays import Bools, Floats, Ints
 from psorbf.data.words import (
-    DATE,
     EMPTY,
-    MARKER,
     NUMBER,
     TEXT,
     is_bare_number,
@@ -26,6 +24,7 @@ from psorbf.data.words import (
     tidy,
 )
 
+_KINDS = range(TEXT + 1)
 _PADDING = " \t\r\n\xa0\u3000\u200b\ufeff\x1a"
 
 
@@ -46,7 +45,7 @@ class Cells:
     @classmethod
     def of(cls, values: Sequence[Any]) -> Self:
         numbers = np.array([value if type(value) is float else nan for value in values])
-        others = np.flatnonzero(np.isnan(numbers))
+        others = np.isnan(numbers).nonzero()[0]
         code_of = {"": 0}
         codes = np.zeros(len(values), np.int32)
         codes[others] = [
@@ -62,9 +61,7 @@ class Cells:
         return len(self.kinds)
 
     def take(self, rows: Ints | Bools | slice) -> Self:
-        return replace(
-            self, kinds=self.kinds[rows], numbers=self.numbers[rows], codes=self.codes[rows]
-        )
+        return type(self)(self.kinds[rows], self.numbers[rows], self.codes[rows], self.words)
 
     def followed_by(self, other: Self) -> Self:
         code_of = {word: code for code, word in enumerate(self.words)}
@@ -89,10 +86,9 @@ class Cells:
     @cached_property
     def _counts(self) -> list[int]:
         """By kind. Every rule asks for some, and most columns are all numbers."""
-        counts = [0] * (TEXT + 1)
-        for kind in (NUMBER, EMPTY, TEXT, DATE, MARKER):
-            if sum(counts) < len(self):
-                counts[kind] = int(np.count_nonzero(self.kinds == kind))
+        kinds = self.kinds.tobytes()  # searched far sooner than NumPy can be called
+        counts = [kinds.count(kind) if kind != NUMBER and kind in kinds else 0 for kind in _KINDS]
+        counts[NUMBER] = len(kinds) - sum(counts)
         return counts
 
     def distinct_words(self, kind: int) -> dict[int, str]:
@@ -100,7 +96,7 @@ class Cells:
         if len(self.words) == 1 or not self.count(kind):
             return {}
         used = np.bincount(self.codes[(self.codes != 0) & (self.kinds == kind)])
-        return {code: self.words[code] for code in np.flatnonzero(used).tolist()}
+        return {code: self.words[code] for code in used.nonzero()[0].tolist()}
 
     def text(self, row: int) -> str:
         if self.codes[row] or self.kinds[row] == EMPTY:

@@ -29,7 +29,7 @@ _MARKERS |= {"-nan", "nan(ind)", "-nan(ind)", "1.#qnan", "-1.#ind", "#na", "n.a"
 FORMULA = re.compile(r"'*[=+\-@\t\r].", re.DOTALL)
 
 _PLAIN = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
-_CODE = re.compile(r"0\d+|\d{16,}")
+_CODE = re.compile(r"0\d+|\d{16,}")  # a float would lose digits of 007, or of an identity number
 _TO_ASCII = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | str.maketrans(
     "−–。’\xa0\u202f\u2009", "--.'   "
 )
@@ -82,14 +82,9 @@ def number_of(word: str, mark: DecimalMark) -> float | None:
         return None
 
 
-def is_code(word: str) -> bool:
-    """Whether a float would lose some of these digits: 007, or an 18-digit identity number."""
-    return bool(_CODE.fullmatch(word))
-
-
 def is_bare_number(word: str) -> bool:
     """Whether the number says all that the word does, unlike 007, 12% or $3."""
-    return bool(_PLAIN.fullmatch(word.replace(",", "."))) and not is_code(word)
+    return bool(_PLAIN.fullmatch(word.replace(",", "."))) and not _CODE.fullmatch(word)
 
 
 def is_respelt(word: str) -> bool:

@@ -31,8 +31,9 @@ def is_identifier(table: Table, column: int, target: Floats, *, inputs: int, cla
     """Whether a column is an ID. `target` has a class index or a value for each row, or NaN."""
     if is_named_identifier(table, column) or _names_groups(table, column):
         return True
-    recurs = _distinct_share(table.columns[column].numbers[:500]) < 0.5
-    numbers = None if recurs else _whole_numbers(table, column)
+    top = table.columns[column].numbers[:500]
+    is_open = not (np.floor(top) < top).any()  # most columns end here
+    numbers = _whole_numbers(table, column) if is_open and _distinct_share(top) >= 0.5 else None
     if numbers is None or len(numbers) < 5:
         return False
     rising, low = bool(np.all(np.diff(numbers) > 0)), numbers.min()

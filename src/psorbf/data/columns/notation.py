@@ -58,7 +58,7 @@ def _disorder(steps: Floats) -> tuple[int, int, float]:
 
 
 def _numeric_notation(numbers: Floats, name: str) -> str:
-    if np.any(numbers[:_WORDS_JUDGED] < COUNTS["serial"][0]):  # most columns end here
+    if (numbers[:_WORDS_JUDGED] < COUNTS["serial"][0]).any():  # most columns end here
         return ""
     numbers = numbers[np.isfinite(numbers)]
     if not len(numbers):

@@ -14,7 +14,7 @@ from psorbf.data.columns.identifiers import is_identifier, is_plain_identifier
 from psorbf.data.columns.notation import notation_of
 from psorbf.data.dataset import Feature, Reason
 from psorbf.data.table import Table, listed
-from psorbf.data.words import DATE, GAPS_IN_CATEGORIES, NUMBER, TEXT
+from psorbf.data.words import DATE, EMPTY, GAPS_IN_CATEGORIES, MARKER, NUMBER, TEXT
 from psorbf.errors import UserError, did_you_mean
 
 _REMARKS = re.compile(r"(remark|note|comment)s?|备注|说明|注释", re.IGNORECASE)
@@ -216,7 +216,7 @@ def choose_inputs(
 
 def _reason_to_ignore(table: Table, column: int) -> Reason | None:
     cells = table.columns[column]
-    values = len(cells) - np.count_nonzero(is_gap(cells, None))
+    values = len(cells) - cells.count(EMPTY) - cells.count(MARKER)
     if not values:
         return "empty"
     if _are_remarks(table, column):

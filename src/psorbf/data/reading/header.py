@@ -68,13 +68,11 @@ def _look_at(columns: Sequence[Cells], schema: Schema | None) -> _Top:
     for column, cells in enumerate(columns):
         # Pasted-together files repeat their header, but far less often than a category recurs.
         limit = max(2, len(cells) // 50) if numeric[column] else 1
-        if rare[:, column].any():
-            counts = np.bincount(cells.codes if cells.count(TEXT) > limit else top[column].codes)
-            codes = top[column].codes
-            rare[:, column] &= counts[codes] <= limit
-            for row in np.flatnonzero(rare[:, column]).tolist():
-                word = cells.words[codes[row]]
-                rare[row, column] = word not in known and not _BEYOND_LIMIT.fullmatch(word)
+        if cells.count(TEXT) > limit:
+            rare[:, column] &= np.bincount(cells.codes)[top[column].codes] <= limit
+    for row, column in np.argwhere(rare).tolist():
+        word = columns[column].text(row)
+        rare[row, column] = word not in known and not _BEYOND_LIMIT.fullmatch(word)
     return _Top(top, kinds != EMPTY, valued, rare, numeric)
 
 

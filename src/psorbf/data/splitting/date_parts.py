@@ -61,7 +61,9 @@ def days_of(parts: Parts) -> Floats:
 
 
 def _find(columns: list[Column], *parts: Part) -> Parts:
-    return {part: column for part in parts for column in columns if _holds(column, part)}
+    is_named = re.compile("|".join(part.names for part in parts), re.IGNORECASE).fullmatch
+    named = [column for column in columns if is_named(column.name)]
+    return {part: column for part in parts for column in named if _holds(column, part)}
 
 
 def _holds(column: Column, part: Part) -> bool:
