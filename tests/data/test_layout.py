@@ -252,10 +252,20 @@ def test_a_merged_label_in_an_ods(save):
     assert read_table(path, DataSettings()).as_columns()[1][1].tolist() == ["a", "a", "b"]
 
 
-def test_an_installed_detector_changes_nothing(table, monkeypatch):
-    monkeypatch.setattr("bs4.dammit._chardet_dammit", lambda raw: "mac-roman")
-    with pytest.raises(UserError, match="not text in UTF-8"):
-        table(b"\x81,\x8d,c\n" + BODY.encode())
+@pytest.mark.parametrize(
+    ("name", "written", "setting"),
+    [
+        *((name, each, None) for name in ("α角", "Ⅰ级", "二噁英") for each in ("utf-8", "gbk")),
+        ("状态", "gbk", "cp936"),  # these bytes are UTF-8 too
+        ("温度", "utf-8-sig", "gbk"),
+        ("温度", "utf-8", "utf-8-sig"),
+        ("温度", "utf-16-le", "utf-16"),
+        ("溫度", "big5", "Big5"),
+    ],
+)
+def test_a_mark_then_the_setting_then_the_likeliest_encoding(table, name, written, setting):
+    found = table(f"{name},b,c\n{BODY}".encode(written), encoding=setting)
+    assert (found.names[0], numbers(found)) == (name, ROWS)
 
 
 def test_an_arff_is_known_by_its_content_in_any_encoding(table):

@@ -250,7 +250,11 @@ def test_examples(name, shape, classes):
 
 
 @pytest.mark.parametrize(
-    ("name", "spared"), [("t.csv", "pandas"), ("t.xlsx", "pandas bs4 openpyxl")]
+    ("name", "spared"),
+    [
+        ("t.csv", "pandas python_calamine scipy.io h5py"),
+        ("t.xlsx", "pandas charset_normalizer openpyxl scipy.io h5py"),
+    ],
 )
 def test_small_files_import_nothing_slow(save, name, spared):
     code = (

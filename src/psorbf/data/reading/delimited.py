@@ -1,6 +1,5 @@
 """Text files (csv, tsv, txt, dat) to grids."""
 
-import codecs
 import csv
 import re
 from collections.abc import Sequence
@@ -85,12 +84,11 @@ def _long_columns(
     return read_rest(_columns(head.lines, head.separator, source), tail, utf8, skip, head.separator)
 
 
-def _decode(raw: bytes, source: str, encodings: Sequence[str] | None) -> tuple[str, str]:
+def _decode(raw: bytes, source: str, wanted: Sequence[str] | None) -> tuple[str, str]:
     try:
-        wanted = [codecs.lookup(name).name.removesuffix("-sig") for name in encodings or ()]
+        text, encoding = decode(raw, wanted or LIKELY_ENCODINGS)
     except LookupError as error:
         raise UserError(f"`encoding`: {error}. Try utf-8, gbk, big5, cp1252 or utf-16.") from error
-    text, encoding = decode(raw, wanted or LIKELY_ENCODINGS)
     if "\0" in text[:4096] or _OTHER_FORMAT.match(text):
         raise UserError(
             f"{source} is neither a workbook nor a table of plain text. Save it as .xlsx or .csv "

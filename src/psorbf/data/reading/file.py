@@ -26,11 +26,11 @@ from psorbf.data.reading.variables import (
     refuse_labels_beside,
     table_of,
 )
-from psorbf.data.reading.workbook import is_workbook, read_sheets
 from psorbf.data.table import Grid, Table, columns_of, listed
 from psorbf.data.words import MARKER, NUMBER, UNSAVED
 from psorbf.errors import UserError, did_you_mean
 
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _TEST_SHEET = re.compile(r"(?<![a-z])test|测试", re.IGNORECASE)
 
 
@@ -66,16 +66,22 @@ def read_test_file(source: str, settings: DataSettings, schema: Schema, training
 def _read_by_format(
     path: Path, source: str, settings: DataSettings, schema: Schema | None, training: Table | None
 ) -> Table:
+    """Judged by content, since many an .xls is really an .xlsx or plain text."""
+    with path.open("rb") as stream:
+        start = stream.read(128)
     key = "test_variables" if training else "variables"
-    if is_mat(path):
+    if is_mat(path, start):
         return _read_mat(path, source, settings, schema, key)
     if settings.variables != "auto":
         raise UserError(f"{source} is no .mat file, so it has no `{key}`. Leave it out.")
-    if not is_workbook(path):
+    if not start.startswith(_WORKBOOK_SIGNATURES):
         return _read_text(path, source, settings, schema)
+    from psorbf.data.reading.workbook import read_sheets
+
     sheets: Iterable[Grid]
     if training and training.sheet and path.samefile(_existing_file(training.source)):
-        sheets = _test_sheet_first(path, source, settings, training)
+        sheets = read_sheets(path.read_bytes(), source, None, must_exist=False)
+        sheets = _test_sheet_first(list(sheets), settings, training)
     else:
         sheets = read_sheets(path.read_bytes(), source, settings.sheet, must_exist=not training)
     return _best_table(sheets, source, settings, schema)
@@ -100,11 +106,8 @@ def _noting_idle(table: Table, settings: DataSettings, keys: Sequence[str]) -> T
     return table
 
 
-def _test_sheet_first(
-    path: Path, source: str, settings: DataSettings, training: Table
-) -> list[Grid]:
+def _test_sheet_first(sheets: list[Grid], settings: DataSettings, training: Table) -> list[Grid]:
     """Where one workbook is both `data` and `test`, another of its sheets is meant."""
-    sheets = list(read_sheets(path.read_bytes(), source, None, must_exist=False))
     if len(sheets) > 1 and settings.sheet is None and _TEST_SHEET.search(training.sheet or ""):
         raise UserError(f"{training.where()} looks like the test rows. Set `sheet` to the others.")
     return sorted(

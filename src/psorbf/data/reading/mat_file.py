@@ -61,10 +61,8 @@ class _Budget:
             )
 
 
-def is_mat(path: Path) -> bool:
+def is_mat(path: Path, start: bytes) -> bool:
     """Version 4 has no signature, and `save -ascii` writes text under the same suffix."""
-    with path.open("rb") as stream:
-        start = stream.read(_HEADER)
     is_signed = start.startswith(b"MATLAB ") and (b"MAT-file" in start[:20] or b"\0" in start)
     return is_signed or (path.suffix.lower() == ".mat" and b"\0" in start)
 

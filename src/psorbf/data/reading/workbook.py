@@ -4,7 +4,6 @@ import re
 import zlib
 from collections.abc import Iterator
 from io import BytesIO
-from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile
@@ -22,14 +21,7 @@ from psorbf.data.table import Grid, columns_of, place
 from psorbf.data.words import UNSAVED
 from psorbf.errors import UserError, did_you_mean
 
-_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _UNNAMED = re.compile(r"(Sheet|工作表|Tabelle|Feuil|Hoja)\d+|WpsReserved_.*")
-
-
-def is_workbook(path: Path) -> bool:
-    """Judged by content, since many an .xls is really an .xlsx or plain text."""
-    with path.open("rb") as stream:
-        return stream.read(4) in _SIGNATURES
 
 
 def read_sheets(
