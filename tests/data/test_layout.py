@@ -192,6 +192,14 @@ def test_a_long_file_reads_as_a_short_one_would(save, monkeypatch, late, encodin
         assert list(map(ours.spelling, range(900))) == list(map(theirs.spelling, range(900)))
 
 
+@pytest.mark.parametrize("labels", [("007", "08"), ("3.1", "3.10"), ("true", "FALSE")])
+def test_recurring_labels_stay_as_written_all_through_a_long_file(load, monkeypatch, labels):
+    monkeypatch.setattr(delimited, "LONG_TEXT", 2500)
+    lines = [f"{number / 7:.5f},{labels[number % 2]}" for number in range(900)]
+    data = load("\n".join(["x,y", *lines]))
+    assert [data.schema.classes[index] for index in data.y] == [*labels] * 450
+
+
 def test_a_timestamp_between_commas_does_not_shift_the_names(table):
     lines = [f"2024-05-01,08:0{n},{line}" for n, line in enumerate(BODY.split())]
     assert table("\n".join(["Mast 4", "", "Day Hour,a,b,c", "", *lines])).names[2:] == tuple("abc")

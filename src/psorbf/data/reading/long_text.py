@@ -34,11 +34,8 @@ def read_rest(
     voted = "point" if separator == "," else vote(samples)
     mark = "," if voted == "comma" else "."
     numeric = {column for column, cells in enumerate(samples) if _only_numbers(cells, voted)}
-    as_text = {
-        column: "category" if 2 * len(np.unique(cells.codes)) < len(cells) else object
-        for column, cells in enumerate(samples)
-        if column not in numeric
-    }
+    # Not "category", under which pandas reads 007 as 7 and 3.10 as 3.1.
+    as_text = {column: object for column in range(len(top)) if column not in numeric}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # `Cells` takes mixed values
         warnings.simplefilter("error", pd.errors.ParserWarning)  # it warns of lost cells
