@@ -13,6 +13,7 @@ import numpy as np
 from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
@@ -42,6 +43,13 @@ WORD = re.compile(
 )
 
 
+class _Canvas(FigureCanvasAgg):
+    """As wide as the PNG, so that drawing reuses the text that the layout has measured."""
+
+    def get_width_height(self, *, physical: bool = False) -> tuple[int, int]:
+        return round(self.figure.bbox.width), super().get_width_height(physical=physical)[1]
+
+
 class Page:
     """Draw on the axes of `panels` as usual, and pass users' text through `name` or `names`."""
 
@@ -49,6 +57,7 @@ class Page:
         self.plots, self.fonts = plots, fonts
         self.width = plots.inches * 72 / plots.points
         self.figure = Figure(figsize=(plots.inches, 0), dpi=LAYOUT_DPI, layout="constrained")
+        _Canvas(self.figure)
         self.panel_width, self.panel_height = self.width, 0.0
         self._panels: list[Axes] = []
         self._rows = 1
