@@ -1,6 +1,8 @@
+import inspect
 import pickle
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -142,3 +144,11 @@ assert "numpy" in sys.modules and "sklearn" not in sys.modules
 """
     done = python(code, tmp_path)
     assert done.returncode == 0, done.stderr
+
+
+def test_every_public_signature_can_be_inspected():
+    """Notebooks do so for their hints, which evaluates the annotations."""
+    for public in map(partial(getattr, psorbf), psorbf.__all__):
+        methods = [method for _, method in inspect.getmembers(public, inspect.isfunction)]
+        for function in [public] * inspect.isfunction(public) + methods:
+            assert inspect.signature(function) is not None

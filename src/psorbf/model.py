@@ -88,7 +88,8 @@ class Model:
             )
         return bounds.take(np.s_[:, 0]) if len(self.schema.targets) == 1 else bounds
 
-    def forecast(self, history: Any) -> pd.DataFrame:
+    # Quoted, or `inspect.signature` would look for pandas, which is not loaded yet.
+    def forecast(self, history: Any) -> "pd.DataFrame":  # noqa: UP037
         """The steps after an array, Series or DataFrame, in the form of `forecast.csv`."""
         import pandas as pd
 

@@ -132,3 +132,8 @@ def test_the_main_job_on_a_real_workbook(psorbf, optimize, shared, optimizer):
     finished = optimize(workbook, "--network", "newrb", "--optimizer", optimizer)
     assert finished.report["metrics"]["test"]["accuracy"] > 0.85
     assert psorbf("predict --json", finished.folder, workbook).report["metrics"]["accuracy"] > 0.9
+
+
+def test_the_help_shows_no_value_after_a_switch(psorbf):
+    switches = re.findall(r"--(?:json|no-plots) +(\S+)", psorbf("optimize", "--help").out)
+    assert switches == ["Draw", "Print"]

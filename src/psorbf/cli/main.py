@@ -43,7 +43,8 @@ def _show_version(wanted: bool) -> None:
 @app.callback()
 def _options(
     version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+        bool,
+        typer.Option("--version", metavar="", callback=_show_version, help="Show the version."),
     ] = False,
 ) -> None:
     pass

@@ -37,8 +37,11 @@ Test = Annotated[str | None, Option(help="A separate test file.")]
 Horizon = Annotated[int | None, Option(help="Forecast a series so many steps ahead.")]
 Out = Annotated[str | None, Option(help="Where the results' folder is made (default: runs).")]
 Jobs = Annotated[str | None, Option(help="How many cores to use (default: all).")]
-NoPlots = Annotated[bool, Option("--no-plots", help="Draw no figures.")]
-Json = Annotated[bool, Option("--json", help="Print the report as JSON, and nothing else.")]
+# Without the empty metavar, the help would show a switch as taking a <bool>.
+NoPlots = Annotated[bool, Option("--no-plots", metavar="", help="Draw no figures.")]
+Json = Annotated[
+    bool, Option("--json", metavar="", help="Print the report as JSON, and nothing else.")
+]
 
 SETTING_FLAGS = ("data", "seed", "optimizer", "network", "folds", "test", "horizon", "out", "jobs")
 

@@ -35,7 +35,9 @@ Metric = Annotated[
 ]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 Resume = Annotated[Path | None, Option(metavar="FOLDER", help="Finish an interrupted study.")]
-RunPlots = Annotated[bool, Option("--run-plots", help="Draw each run's own figures too.")]
+RunPlots = Annotated[
+    bool, Option("--run-plots", metavar="", help="Draw each run's own figures too.")
+]
 Folders = Annotated[
     list[Path], Argument(help="Run folders, or folders that hold them.", show_default=False)
 ]
