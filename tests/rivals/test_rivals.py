@@ -122,3 +122,10 @@ def test_class_weights_count(kind):
         for weight in (0.1, 10)
     )
     assert heavy > light
+
+
+def test_logistic_regression_minimises_the_weighted_loss_with_its_penalty():
+    labels, weights = LABELS.clip(max=1), 1.0 + (LABELS == 0)
+    outputs = predict(Linear, classes(labels, 2, weights), X, [{"penalty": 10.0}], 0).ravel()
+    slopes = np.linalg.lstsq(np.c_[X, np.ones(ROWS)], np.log(outputs / (1 - outputs)))[0][:-1]
+    np.testing.assert_allclose(X.T @ (weights * (labels - outputs)), 10 * slopes, atol=0.02)

@@ -5,8 +5,7 @@ Code and stored files know a phrase only by its key, `section.name`.
 """
 
 import tomllib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
@@ -26,14 +25,9 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-@contextmanager
-def speaking(language: str) -> Iterator[None]:
+def speaking(language: str) -> AbstractContextManager[object]:
     """Outside this, as in the terminal, the language is English."""
-    before = _language.set(language)
-    try:
-        yield
-    finally:
-        _language.reset(before)
+    return _language.set(language)
 
 
 @cache

@@ -34,9 +34,8 @@ class Linear(Rival):
     def outputs(self, params: Params) -> Floats:
         if self.train.labels is None:
             return self._path[params["penalty"]]
-        # Lighter rows are a heavier penalty, whose own parameter differs between versions.
-        weights = self.train.row_weights / params["penalty"]
-        model = LogisticRegression(max_iter=300).fit(self.train.x, self.train.labels, weights)
+        model = LogisticRegression(alpha=params["penalty"], max_iter=300)
+        model.fit(self.train.x, self.train.labels, self.train.row_weights)
         return self.as_outputs(model.predict_proba(self.x))
 
     @cached_property

@@ -18,7 +18,7 @@ FALLBACK_FAMILIES = (
     *("Microsoft JhengHei", "Yu Gothic", "Malgun Gothic"),
     # macOS
     *("PingFang SC", "Hiragino Sans GB", "Heiti TC", "Arial Unicode MS"),
-    # Linux. Before matplotlib 3.11, a Noto collection is known by its first face, the JP one.
+    # Linux
     *("Noto Sans CJK SC", "Noto Sans SC", "Source Han Sans SC", "Source Han Sans CN"),
     *("Noto Sans CJK JP", "WenQuanYi Micro Hei", "WenQuanYi Zen Hei", "Droid Sans Fallback"),
 )

@@ -71,8 +71,7 @@ def save(page: Page, folder: Path, stem: str) -> None:
     if plots.dpi > 300:
         gc.collect()  # the last figure's pixels, which reference cycles keep
     page.lay_out()
-    # matplotlib would round the pixels down.
-    figure.set_figwidth((round(plots.inches * plots.dpi) + 1e-6) / plots.dpi)
+    figure.set_figwidth(round(plots.inches * plots.dpi) / plots.dpi)  # whole pixels
     png = io.BytesIO()
     figure.savefig(png, format="png", dpi=plots.dpi, pil_kwargs={"compress_level": 1})
     write_bytes(folder / f"{stem}.png", png.getvalue())

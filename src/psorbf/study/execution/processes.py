@@ -18,11 +18,9 @@ from typing import Any
 
 from psorbf.study.execution.task import CRASHED, Outcome, Outcomes, Task, perform
 
-MOST_ON_WINDOWS = 60  # it cannot wait on more pipes at once
-
 
 def on_processes(tasks: Sequence[Task], cores: int) -> Outcomes:
-    count = min(cores, len(tasks), MOST_ON_WINDOWS if sys.platform == "win32" else cores)
+    count = min(cores, len(tasks))
     threads = cores // max(count, 1)  # spare cores work within the runs
     waiting = deque(enumerate(tasks))
     workers = [_Worker() for _ in range(count)]
