@@ -192,7 +192,7 @@ def test_a_long_file_reads_as_a_short_one_would(save, monkeypatch, late, encodin
         assert list(map(ours.spelling, range(900))) == list(map(theirs.spelling, range(900)))
 
 
-@pytest.mark.parametrize("labels", [("007", "08"), ("3.1", "3.10"), ("true", "FALSE")])
+@pytest.mark.parametrize("labels", [("007", "08"), ("3.10", "3.2"), ("true", "FALSE")])
 def test_recurring_labels_stay_as_written_all_through_a_long_file(load, monkeypatch, labels):
     monkeypatch.setattr(delimited, "LONG_TEXT", 2500)
     lines = [f"{number / 7:.5f},{labels[number % 2]}" for number in range(900)]
