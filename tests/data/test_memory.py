@@ -70,11 +70,27 @@ def test_a_series_is_matched_by_name_and_an_unseen_category_is_said():
 
 @pytest.mark.parametrize("unit", ["ns", "us", "s"])
 def test_durations_are_days_in_any_unit(unit):
-    frame = pd.DataFrame({"wait": pd.to_timedelta([6, 36, None], unit="h").as_unit(unit)})
-    x = dataset_from_memory(frame, [1, 2, 3], "regression").x
-    np.testing.assert_array_equal(x[:, 0], [0.25, 1.5, np.nan])
+    frame = pd.DataFrame({"wait": pd.to_timedelta([6, 36, None, -1.5], unit="h").as_unit(unit)})
+    x = dataset_from_memory(frame, [1, 2, 3, 4], "regression").x
+    np.testing.assert_array_equal(x[:, 0], [0.25, 1.5, np.nan, -0.0625])
 
 
 def test_a_masked_value_is_a_gap():
     x = dataset_from_memory(np.ma.masked_equal([[1], [-5], [3]], -5), [1, 2, 3], "regression").x
     np.testing.assert_array_equal(x[:, 0], [1, np.nan, 3])
+    words = np.ma.array([["a"], ["c"], ["b"]], mask=[0, 1, 0])
+    x = dataset_from_memory(words, [1, 2, 3], "regression").x
+    np.testing.assert_array_equal(x[:, 0], [0, np.nan, 1])
+
+
+@pytest.mark.parametrize(
+    ("y", "message"),
+    [
+        (np.ma.masked_equal([1, -5, 3], -5), "y contains NaN"),
+        ([1, 2, 3j], "Complex"),
+        ([[1], [2, 3], [4]], "y has rows of different lengths"),
+    ],
+)
+def test_targets_that_numpy_would_change_are_refused(y, message):
+    with pytest.raises(UserError, match=message):
+        dataset_from_memory([[1], [2], [3]], y, "regression")

@@ -140,6 +140,7 @@ def _word(value: Any) -> str:
     if isinstance(value, datetime) and value == value and value.time() == time():
         return str(value.date())
     if isinstance(value, timedelta):
-        minutes, seconds = divmod(round(value.total_seconds(), 3), 60)
-        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
+        minutes, seconds = divmod(abs(total := round(value.total_seconds(), 3)), 60)
+        clock = f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
+        return "-" * (total < 0) + clock
     return str(value)

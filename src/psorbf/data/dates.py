@@ -53,8 +53,8 @@ def readings(word: str) -> dict[str, float]:
             hours = hours % 12 + 12 * (half in ("pm", "下午"))
         seconds = float((clock[4] or clock[6] or "0").replace(",", "."))
         share = (3600 * hours + 60 * int(clock[3] or clock[5] or 0) + seconds) / 86_400
-        if not (text := text[: clock.start()]):
-            return {"clock": share}
+        if (text := text[: clock.start()]) in ("", "-"):
+            return {"clock": -share if text else share}
     return {order: day + share for order, day in _days(text).items()}
 
 

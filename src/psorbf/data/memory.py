@@ -64,7 +64,7 @@ def dataset_from_memory(x: Any, y: Any, task: Task) -> Dataset:
             for at in range(len(table.columns))
         ]
         coded = code_features(table, features, range(len(features)))[0]
-    classes, targets = _read_targets(np.asarray(y), len(coded), task)
+    classes, targets = _read_targets(_as_array(y, "y"), len(coded), task)
     count = 1 if classes else targets.shape[1]
     width = len(features)
     schema = Schema(
@@ -95,14 +95,18 @@ def _is_frame(data: Any) -> bool:
     return hasattr(data, "iloc") and hasattr(data, "columns")
 
 
-def _as_array(data: Any) -> NDArray[Any]:
+def _as_array(data: Any, name: str = "X") -> NDArray[Any]:
     try:
         array = np.asarray(data)
     except ValueError as error:
-        raise UserError("X has rows of different lengths. Give NaN for a missing value.") from error
+        raise UserError(
+            f"{name} has rows of different lengths. Give NaN for a missing value."
+        ) from error
     if array.dtype.kind == "c":
         raise UserError("Complex data not supported. Give the real and imaginary parts as columns.")
-    return np.where(data.mask, np.nan, array) if hasattr(data, "recordmask") else array
+    if hasattr(data, "recordmask") and data.mask.any():
+        return np.where(data.mask, np.nan if array.dtype.kind in _NUMERIC else None, array)
+    return array
 
 
 def _is_plain(data: Any) -> bool:
