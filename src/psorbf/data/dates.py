@@ -95,6 +95,13 @@ def month_number(word: str) -> float:
     return _MONTH.get(word.lower().rstrip("."), nan)
 
 
+def first_of_month(year: Floats, month: Floats) -> Floats:
+    """In days since 1970. A year may have two digits."""
+    year = year + np.select([year < _CENTURY_TURNS, year < 100], [2000, 1900], 0)
+    months = np.nan_to_num(12 * (year - 1970) + month - 1).astype(np.int64)
+    return months.astype("datetime64[M]").astype("datetime64[D]").astype(float)
+
+
 def as_days(numbers: Floats, notation: str) -> Floats:
     """Days since 1970, from a count or from "digits" such as 202401, 20240131 or 2024013108.
 
@@ -113,8 +120,7 @@ def as_days(numbers: Floats, notation: str) -> Floats:
         (stamp // 100**place % 100 for place in (4, 3, 2, 1, 0)),
     )
     day = day + (whole < 1e6)
-    months = (12 * (year - 1970) + month - 1).astype(np.int64).astype("datetime64[M]")
     valid = (abs(year - 2000) <= 100) & (abs(month - 6.5) < 6) & (abs(day - 16) <= 15)
     valid &= (hour <= 24) & (minute < 60) & (second < 60)
-    days = months.astype("datetime64[D]").astype(float) + day - 1
+    days = first_of_month(year, month) + day - 1
     return np.where(valid, days + (3600 * hour + 60 * minute + second) / 86_400, nan)

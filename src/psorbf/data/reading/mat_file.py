@@ -106,9 +106,7 @@ def _load(path: Path, budget: _Budget) -> dict[str, Any]:
             element = _checked(stream.read(size), head, order, budget)
             # By default SciPy keeps one byte of each 16-bit character.
             codec = "utf-16-le" if order == "<" else "utf-16-be"
-            for name, value in loadmat(BytesIO(header + element), uint16_codec=codec).items():
-                is_object = name == "None" and type(value).__name__ == "MatlabOpaque"
-                content[value[0][0].decode() if is_object else name] = value
+            content |= loadmat(BytesIO(header + element), uint16_codec=codec)
     plain = [name for name, value in content.items() if value is None]
     return content | (loadmat(path, variable_names=plain) if plain else {})
 
@@ -270,8 +268,7 @@ def _other_kind(value: Any) -> str:
     if isinstance(value, _Object):
         return value.kind
     if type(value).__name__ == "MatlabOpaque" and isinstance(value, np.ndarray):
-        name = value.flat[0][-2]  # bytes or text, by SciPy's version
-        return name.decode() if isinstance(name, bytes) else str(name)
+        return str(value.flat[0]["_Class"])
     if type(value).__name__.startswith("Matlab") or not hasattr(value, "dtype"):
         return "object"
     if value.dtype.kind == "c" or getattr(value.dtype, "names", None) == ("real", "imag"):

@@ -29,7 +29,9 @@ def usual_width(rows: Iterable[list[str]]) -> int:
 
 
 def find_separator(lines: list[str]) -> str:
-    scores = {separator: _score(list(split(lines, separator))) for separator in _CANDIDATES}
+    text = "".join(lines)
+    present = [each for each in _CANDIDATES if each in text or each == SPACES]
+    scores = {separator: _score(list(split(lines, separator))) for separator in present}
     best = max(scores, key=lambda separator: scores[separator])
     return best if scores[best] > 0 else "\t"  # one column: a separator that splits nothing
 

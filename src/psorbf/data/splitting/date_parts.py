@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from psorbf.arrays import Floats
+from psorbf.data.dates import first_of_month
 from psorbf.data.splitting.columns import Column
 
 
@@ -13,11 +14,11 @@ class Part(NamedTuple):
     names: str
     least: int
     greatest: int
-    months: int = 0  # its length: in months, or else in days
+    months: int = 0  # its length within a year: in months, or else in days
     days: float = 0
 
 
-YEAR = Part(r"y(ea)?r|yyyy|yy|jahr|年[份度]?", 0, 2200, months=12)
+YEAR = Part(r"y(ea)?r|yyyy|yy|jahr|年[份度]?", 0, 2200)
 QUARTER = Part(r"q(uarte|t)r|季度?", 1, 4, months=3)
 MONTH = Part(r"mo(n|nth)?|mnth|mm|monat|月份?", 1, 12, months=1)
 WEEK = Part(r"week|wk|周次?", 1, 53, days=7)
@@ -53,11 +54,8 @@ def days_of(parts: Parts) -> Floats:
     days = counts @ np.array([part.days for part in parts])
     if YEAR not in parts:
         return days
-    year = parts[YEAR].values
-    century = np.select([year < 40, year < 100], [2000, 1900], 0)
-    months = counts @ np.array([part.months for part in parts]) + 12 * (century - 1970)
-    firsts = np.nan_to_num(months).astype(np.int64).astype("datetime64[M]").astype("datetime64[D]")
-    return firsts.astype(float) + days
+    month = 1 + counts @ np.array([part.months for part in parts])
+    return first_of_month(parts[YEAR].values, month) + days
 
 
 def _find(columns: list[Column], *parts: Part) -> Parts:
