@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from psorbf.errors import UserError
 from psorbf.networks.classes import decode
+from psorbf.networks.newrbe import low_rank_root
 
 
 def plain_outputs(trainer, spread, nudge=0.0):
@@ -48,8 +49,7 @@ def test_norms_are_refreshed_where_the_kernel_is_nearly_low_rank(spread):
 
 def test_a_product_by_strips_gives_the_same_outputs(monkeypatch):
     trainer = make_trainer(*blobs(150, 3, 6, gap=0.7), network="newrb", folds=3)
-    monkeypatch.setattr("psorbf.networks.selection.CACHED_CELLS", 1000)
-    monkeypatch.setattr("psorbf.networks.selection.UNLOCKED_CELLS", 100)
+    monkeypatch.setattr("psorbf.networks.selection.LARGE_KERNEL_ROWS", 100)
     fast = trainer.cross_validate(np.array([0.7]))[0]
     np.testing.assert_allclose(fast, plain_outputs(trainer, 0.7), atol=1e-6)
 
@@ -111,14 +111,35 @@ def test_newrbe_predicts_as_real_matlab(shared):
     np.testing.assert_allclose(result.model.predict(matlab["Xnew"]), matlab["pred"][:, 0], atol=0.1)
 
 
+def plain_newrbe_outputs(problem, spread):
+    outputs = np.zeros_like(problem.targets)
+    for _, train, held_out in problem.folds:
+        design = plain.with_bias(plain.hidden_layer(problem.x, problem.x[train], spread))
+        root = np.sqrt(problem.row_weights[train])[:, None]
+        weights = plain.solve(root * design[train], root * problem.targets[train])
+        outputs[held_out] = design[held_out] @ weights
+    return outputs
+
+
+@pytest.mark.parametrize("spread", [3, 30, 1000])
+@pytest.mark.parametrize("classes", [0, 3])
+def test_newrbe_on_a_low_rank_kernel_matches_a_plain_solve(classes, spread):
+    x, y = blobs(240, classes, 2, gap=1) if classes else wave(240, 2)
+    weighting = {"class_weight": [1, 2, 5]} if classes else {}
+    trainer = make_trainer(x, y, network="newrbe", folds=4, **weighting)
+    assert low_rank_root(trainer.kernels(np.array([spread]))[0]) is not None
+    fast = trainer.cross_validate(np.array([spread]))[0, 0]
+    expected = plain_newrbe_outputs(trainer.problem, spread)
+    # The weights are near 1e12, so rounding alone moves the plain solve in its third digit or so.
+    rounding = np.std(plain_newrbe_outputs(trainer.problem, spread * (1 + 1e-9)) - expected)
+    assert np.std(fast - expected) < 5 * rounding < 0.05
+
+
 @pytest.mark.parametrize("spread", [0.1, 0.4])
 def test_newrbe_cross_validation_matches_a_plain_solve(spread):
     trainer = make_trainer(*wave(40), network="newrbe", folds=4)
-    x, targets, folds = trainer.problem.x, trainer.problem.targets, trainer.problem.folds.of_row[0]
-    design = plain.with_bias(plain.hidden_layer(x, x[folds != 0], spread))
-    expected = design[folds == 0] @ plain.solve(design[folds != 0], targets[folds != 0])
-    fast = trainer.cross_validate(np.array([spread]))[0, 0, folds == 0]
-    np.testing.assert_allclose(fast, expected, atol=1e-6)
+    fast = trainer.cross_validate(np.array([spread]))[0, 0]
+    np.testing.assert_allclose(fast, plain_newrbe_outputs(trainer.problem, spread), atol=1e-6)
 
 
 @pytest.mark.parametrize("network", ["newrb", "newrbe"])

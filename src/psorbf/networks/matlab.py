@@ -27,15 +27,17 @@ def gaussian(squared_distances: Floats, spread: Floats | float) -> Floats:
 
 
 def basic_solution(hidden: Floats, targets: Floats, row_weights: Floats) -> Floats:
-    """Output weights with the bias last, as MATLAB's backslash finds them.
-
-    That is least squares by pivoted QR, with weight zero past the numerical rank.
-    """
+    """Output weights with the bias last, as MATLAB's backslash finds them."""
     root = np.sqrt(row_weights)[:, None]
     design = np.empty((len(hidden), hidden.shape[1] + 1), order="F")
     np.multiply(hidden, root, out=design[:, :-1])
     design[:, -1:] = root
-    projected, r, order = qr_multiply(design, (targets * root).T, pivoting=True, overwrite_a=True)
+    return backslash(design, targets * root)
+
+
+def backslash(design: Floats, targets: Floats) -> Floats:
+    """Least squares by pivoted QR, with weight zero past the numerical rank. Spoils `design`."""
+    projected, r, order = qr_multiply(design, targets.T, pivoting=True, overwrite_a=True)
     pivots = np.abs(np.diag(r))
     rank = int((pivots > max(design.shape) * np.finfo(float).eps * pivots[0]).sum())
     weights = np.zeros((design.shape[1], targets.shape[1]))

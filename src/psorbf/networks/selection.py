@@ -23,9 +23,8 @@ ROUNDING = 16 * EPSILON
 CLOSE_ENOUGH = 1e-9
 # With less than this share left of a chosen column, the solve may have to drop columns.
 NEARLY_DEPENDENT = 1e-8
-CACHED_CELLS = 2**17
-# NumPy keeps the interpreter's lock through a product with under 500 results.
-UNLOCKED_CELLS = 700
+# A matrix product first copies the kernel. Few vectors go faster singly, over strips in the cache.
+FEW_VECTORS, LARGE_KERNEL_ROWS, CACHED_ROWS = 5, 720, 16
 
 
 class Selection:
@@ -162,14 +161,16 @@ class Selection:
         return vector
 
     def _times_kernels(self, vectors: Floats, out: Floats) -> None:
-        """The product that sets the cost. A few vectors go fastest over strips in the cache."""
-        folds, rows = self.train.shape
-        if folds == 1 or rows**2 < 4 * CACHED_CELLS:
+        """The product that sets the cost."""
+        spreads, folds, rows = vectors.shape
+        if folds > FEW_VECTORS or rows < LARGE_KERNEL_ROWS:
             np.matmul(vectors, self.kernels, out=out)
             return
-        columns = np.ascontiguousarray(vectors.mT)
-        for strip in blocks(rows, max(CACHED_CELLS // rows, UNLOCKED_CELLS // folds)):
-            out[..., strip] = (self.kernels[:, strip] @ columns).mT
+        whole = rows - rows % CACHED_ROWS
+        strips = self.kernels[:, :whole].reshape(spreads, -1, 1, CACHED_ROWS, rows)
+        products = np.matvec(strips, vectors[:, None])
+        out[..., :whole] = products.swapaxes(1, 2).reshape(spreads, folds, whole)
+        out[..., whole:] = vectors @ self.kernels[:, whole:].mT
 
 
 class _Residuals:
