@@ -20,14 +20,14 @@ from psorbf.config.settings import Auto, Scaling, Section, Settings
 from psorbf.config.validation import validate
 from psorbf.data.dataset import Dataset
 from psorbf.data.folds import Split, folds_of_pairs
-from psorbf.data.memory import dataset_from_memory, features_from_memory
+from psorbf.data.memory import dataset_from_memory
 from psorbf.data.splitting.choice import choose_split
 from psorbf.errors import UserError
 from psorbf.experiment.run import run_experiment
 from psorbf.intervals.width import Bounds
 from psorbf.networks.classes import decode
 from psorbf.output.model_file import model_path, save_model
-from psorbf.workers import core_count, working
+from psorbf.workers import core_count
 
 SECTIONS = [name for name, value in Settings() if isinstance(value, Section)]
 
@@ -161,9 +161,7 @@ class _RBFEstimator(BaseEstimator):
 
     def _outputs(self, x: Any) -> Floats:
         check_is_fitted(self)
-        coded = features_from_memory(self._checked(x, training=False), self.model_.schema)
-        with working(self._jobs()) as workers:
-            return self.model_.outputs(coded, workers)
+        return self.model_.outputs_from_memory(self._checked(x, training=False), self._jobs())
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

@@ -60,7 +60,7 @@ class Model:
         """
         if self.forecaster:
             return np.asarray(self.forecast(data)["predicted"])
-        outputs = self._outputs_from_memory(data)
+        outputs = self.outputs_from_memory(data)
         if self.schema.classes:
             return self.classes[classes.decode(outputs)]
         return outputs[:, 0] if outputs.shape[1] == 1 else outputs
@@ -69,7 +69,7 @@ class Model:
         """(rows, classes), calibrated on cross-validated outputs."""
         if not self.schema.classes:
             raise UserError("This is a regression model, so it has no class probabilities.")
-        return self.probabilities(self._outputs_from_memory(data))
+        return self.probabilities(self.outputs_from_memory(data))
 
     def predict_interval(self, data: Any, jobs: int | Auto = "auto") -> Bounds:
         """The lower and the upper bounds at `intervals.level`, each shaped as `predict` is."""
@@ -139,10 +139,10 @@ class Model:
         )
         return is_far & np.isin(np.arange(x.shape[1]), self.encoder.source)
 
-    def _outputs_from_memory(self, data: Any) -> Floats:
+    def outputs_from_memory(self, data: Any, jobs: int | Auto = "auto") -> Floats:
         from psorbf.data.memory import features_from_memory
 
-        with working("auto") as workers:
+        with working(jobs) as workers:
             return self.outputs(features_from_memory(data, self.schema), workers)
 
 

@@ -130,7 +130,7 @@ def _assigned(texts: list[str], flag: str) -> dict[str, str]:
 
 
 def _finish(found: Explanation | Designs, folder: Path, as_json: bool, show: Any) -> None:
-    from psorbf.cli.terminal import print_err, print_json, print_out
+    from psorbf.cli.terminal import print_err, print_json, print_place
 
     for note in found.notes:
         print_err(note, "yellow")
@@ -138,8 +138,7 @@ def _finish(found: Explanation | Designs, folder: Path, as_json: bool, show: Any
         print_json(found.as_dict() | {"out": str(folder.absolute())})
         return
     show(found)
-    print_out("The results are in")
-    print_out(str(folder), style="bold")
+    print_place("The results are in", folder)
 
 
 def _show_explanation(found: Explanation) -> None:
@@ -163,13 +162,14 @@ def _show_explanation(found: Explanation) -> None:
 def _show_designs(found: Designs) -> None:
     """A column for each design, since a table of many features would not fit across."""
     from psorbf.cli.terminal import print_out, print_table
+    from psorbf.output.scores import format_number
 
     shown, model = found.designs[:SHOWN_DESIGNS], found.run.model
     measured = list(found.benchmarks.values())
 
     def line(label: str, designed: list[Any], others: list[Any]) -> list[str]:
         cells = [*(designed or [None] * len(shown)), *(others or [None] * len(measured))]
-        return [label, *("" if v is None else _number(v) for v in cells)]
+        return [label, *("" if v is None else format_number(v, 5) for v in cells)]
 
     rows = [
         line(name, [each.inputs[name] for each in shown], [row.inputs[name] for row in measured])
@@ -193,7 +193,3 @@ def _show_designs(found: Designs) -> None:
     print_table(["Design", *header, *["Best row", "Best allowed"][: len(measured)]], rows)
     if len(shown) < len(found.designs):
         print_out(f"These are the first {len(shown)} of {len(found.designs)} designs.")
-
-
-def _number(value: Any) -> str:
-    return f"{value:.5g}" if isinstance(value, float) else str(value)

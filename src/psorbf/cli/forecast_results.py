@@ -5,26 +5,26 @@ from typing import Any
 
 from psorbf.cli.terminal import print_out, print_table
 from psorbf.output.forecasts import as_ranges
-from psorbf.output.scores import format_score
+from psorbf.output.scores import format_number, format_score, score_name
 
 Report = dict[str, Any]
 
 SHOWN_STEPS = 12
+NO_SCORE = "No score to publish, as no rows were held out. Set test_size."
 
 
 def show_forecast_scores(report: Report) -> None:
     metrics = report["metrics"]
     if not (test := metrics["test"]):
-        print_out("No score to publish, as no rows were held out. Set test_size.", style="bold")
+        print_out(NO_SCORE, style="bold")
         return
     naive = metrics["persistence"]
     ours, theirs = (format_score("rmse", each["rmse"]) for each in (test, naive))
     print_out(f"The score to publish: test RMSE {ours}, against {theirs} for persistence", "bold")
-    names = {"rmse": "RMSE", "mae": "MAE", "mape": "MAPE", "mase": "MASE"}
-    names = {key: name for key, name in names.items() if test.get(key) is not None}
+    names = [name for name in ("rmse", "mae", "mape", "mase") if test.get(name) is not None]
     pairs = list(zip(test["per_step"], naive["per_step"], strict=True))
     print_table(
-        ["Step", *names.values(), "Persistence RMSE"],
+        ["Step", *map(score_name, names), "Persistence RMSE"],
         _shortened(
             [
                 [
@@ -74,9 +74,7 @@ def show_forecast(report: Report) -> None:
 
 def show_next_steps(columns: Mapping[str, Sequence[Any]]) -> None:
     rows = zip(*columns.values(), strict=True)
-    cells = [
-        [f"{each:.7g}" if isinstance(each, float) else str(each) for each in row] for row in rows
-    ]
+    cells = [[format_number(each, 7) for each in row] for row in rows]
     print_table(list(columns), _shortened(cells))
 
 

@@ -21,7 +21,7 @@ def plot(
 
     Example: psorbf plot runs/RUN --set plots.language=zh --set plots.width_cm=8
     """
-    from psorbf.cli.terminal import print_json, print_notes, print_out
+    from psorbf.cli.terminal import print_json, print_notes, print_place
     from psorbf.output.folder import folder_beside
     from psorbf.output.record import open_record
     from psorbf.output.run_files import redraw_run
@@ -39,5 +39,4 @@ def plot(
     if as_json:
         print_json({"command": "plot", "out": str(made.absolute()), "files": files, "notes": notes})
     else:
-        print_out(f"The {len(files)} file(s) are in")
-        print_out(str(made), style="bold")
+        print_place(f"The {len(files)} file(s) are in", made)

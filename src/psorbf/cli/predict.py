@@ -1,5 +1,6 @@
 """The `predict` command."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -7,6 +8,7 @@ import typer
 
 from psorbf.cli import options as o
 from psorbf.errors import UserError
+from psorbf.version import __version__
 
 if TYPE_CHECKING:
     from psorbf.config.settings import Settings
@@ -55,25 +57,26 @@ def predict(
     Example: psorbf predict runs/RUN/model.pkl new.xlsx --output predicted.xlsx
     """
     from psorbf.cli.results import show_metrics
-    from psorbf.cli.terminal import print_json, print_notes, print_out, progress_bar
+    from psorbf.cli.terminal import print_notes, print_place, progress_bar
     from psorbf.config.ignored import without_effect
     from psorbf.config.settings import DataSettings, Settings
     from psorbf.data.load import read_for_model
     from psorbf.data.table import counted
     from psorbf.experiment.metrics import measure_test
-    from psorbf.output.files import plain, unused
+    from psorbf.output.files import check_not_an_input, plain, unused
     from psorbf.output.folder import data_name
     from psorbf.output.model_file import group_models, load, model_path
     from psorbf.output.predictions import outside_notes, with_predictions
     from psorbf.output.tables import check_table_fits
-    from psorbf.version import __version__
     from psorbf.workers import working
 
     settings = o.settings_from(context.params)
     in_the_model = Settings.model_fields.keys() - DataSettings.model_fields.keys() - {"jobs"}
     print_notes(without_effect(settings, [*in_the_model, *COLUMN_ROLES], "on a trained model"))
     output = output or unused(Path(f"{data_name(data)}_predicted.csv"))
-    _check_output(output, Path(data), model_path(model))
+    check_not_an_input(output, Path(data), model_path(model))
+    if output.is_dir():
+        raise UserError(f"--output {output} is a folder. Name a .csv, .xlsx or .mat file.")
     check_table_fits(output)
     with progress_bar() as progress, working(settings.jobs) as workers:
         progress("Reading the data")
@@ -105,17 +108,7 @@ def predict(
             metrics = with_interval_metrics(metrics, truth, bounds.take(rows), fitted)
         metrics = plain(metrics)
     if as_json:
-        print_json(
-            {
-                "version": __version__,
-                "command": "predict",
-                "task": fitted.schema.task,
-                "output": str(output.absolute()),
-                "rows": len(outputs),
-                "notes": notes,
-                "metrics": metrics,
-            }
-        )
+        _print_report(fitted, output, len(outputs), notes, metrics=metrics)
         return
     if metrics:
         show_metrics({"Predicted": metrics})
@@ -123,19 +116,17 @@ def predict(
         _show_first_rows(
             columns[len(table.names) :][: len(fitted.schema.targets) * (3 if bounds else 1)]
         )
-    print_out(f"Predicted {counted(len(outputs), 'row')}. The results are in")
-    print_out(str(output), style="bold")
+    print_place(f"Predicted {counted(len(outputs), 'row')}. The results are in", output)
 
 
 def _forecast(
     models: list[Model], source: str, settings: Settings, output: Path, *, as_json: bool
 ) -> None:
     from psorbf.cli.forecast_results import show_next_steps
-    from psorbf.cli.terminal import print_json, print_notes, print_out
+    from psorbf.cli.terminal import print_notes, print_place
     from psorbf.data.load import read_histories
     from psorbf.output.files import plain
     from psorbf.output.forecasts import stacked
-    from psorbf.version import __version__
 
     forecasters = [model.forecaster for model in models if model.forecaster]
     histories = read_histories(source, settings, [each.layout for each in forecasters])
@@ -146,23 +137,17 @@ def _forecast(
     print_notes(notes)
     output, steps = _save(output, columns), plain(dict(columns))
     if as_json:
-        about = {"version": __version__, "command": "predict", "task": "regression"}
-        about |= {"output": str(output.absolute())}
-        print_json(
-            about | {"rows": len(steps["step"]), "notes": notes, "metrics": None, "next": steps}
-        )
+        _print_report(models[0], output, len(steps["step"]), notes, metrics=None, next=steps)
         return
     show_next_steps(steps)
-    print_out("The forecast is in")
-    print_out(str(output), style="bold")
+    print_place("The forecast is in", output)
 
 
-def _check_output(output: Path, *inputs: Path) -> None:
-    from psorbf.output.files import check_not_an_input
+def _print_report(model: Model, output: Path, rows: int, notes: Sequence[str], **more: Any) -> None:
+    from psorbf.cli.terminal import print_json
 
-    check_not_an_input(output, *inputs)
-    if output.is_dir():
-        raise UserError(f"--output {output} is a folder. Name a .csv, .xlsx or .mat file.")
+    about = {"version": __version__, "command": "predict", "task": model.schema.task}
+    print_json(about | {"output": str(output.absolute()), "rows": rows, "notes": notes} | more)
 
 
 def _save(output: Path, columns: list[tuple[str, Any]]) -> Path:
@@ -186,12 +171,8 @@ def _save(output: Path, columns: list[tuple[str, Any]]) -> Path:
 
 def _show_first_rows(predicted: list[tuple[str, Any]]) -> None:
     from psorbf.cli.terminal import print_table
+    from psorbf.output.scores import format_number
 
     shown = zip(*(values[:SHOWN_ROWS] for _, values in predicted), strict=True)
-    print_table(
-        ["row", *(name for name, _ in predicted)],
-        [
-            [str(row), *(f"{v:.6g}" if isinstance(v, float) else str(v) for v in values)]
-            for row, values in enumerate(shown, start=1)
-        ],
-    )
+    rows = [[str(n), *(format_number(v, 6) for v in row)] for n, row in enumerate(shown, 1)]
+    print_table(["row", *(name for name, _ in predicted)], rows)

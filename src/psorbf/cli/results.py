@@ -1,14 +1,11 @@
 """A report as a few lines in the terminal."""
 
 from pathlib import Path
-from typing import Any
 
-from psorbf.cli.forecast_results import show_forecast, show_forecast_scores
-from psorbf.cli.terminal import print_out, print_table
-from psorbf.output.scores import format_number, format_score, score_name, scores_of
+from psorbf.cli.forecast_results import NO_SCORE, Report, show_forecast, show_forecast_scores
+from psorbf.cli.terminal import print_out, print_place, print_table
+from psorbf.output.scores import MAIN_SCORE, format_number, format_score, score_name, scores_of
 from psorbf.phrases import capitalised
-
-Report = dict[str, Any]
 
 SPLITS = {"test": "Test", "cv": "Cross-validated", "train": "Train"}  # the most telling first
 HELD_OUT = {
@@ -68,7 +65,7 @@ def _show_scores(report: Report) -> None:
     names = ["accuracy"] if report["task"] == "classification" else ["r2", "rmse"]
     said = ", ".join(f"{score_name(name)} {format_score(name, scores[name])}" for name in names)
     if split == SPLITS["train"]:
-        print_out("No score to publish, as no rows were held out. Set test_size.", style="bold")
+        print_out(NO_SCORE, style="bold")
     else:
         print_out(f"The score to publish: {split.lower()} {said}", style="bold")
     show_metrics(by_split)
@@ -95,10 +92,10 @@ def _is_poor(scores: Report) -> bool:
 
 def show_scan(report: Report, folder: Path) -> None:
     scan = report["scan"]
-    name = "accuracy" if report["task"] == "classification" else "rmse"
+    name = MAIN_SCORE[report["task"]]
     print_out(_rows_line(report))
     print_table(
-        ["Spread", f"Cross-validated {name.replace('rmse', 'RMSE')}"],
+        ["Spread", f"Cross-validated {score_name(name)}"],
         [
             (format_number(spread), format_score(name, score))
             for spread, score in zip(scan["spread"], scan["score"], strict=True)
@@ -169,5 +166,4 @@ def _rows_line(report: Report) -> str:
 
 
 def _show_folder(report: Report, folder: Path) -> None:
-    print_out(f"Finished in {report['seconds']['total']:.1f} s. The results are in")
-    print_out(str(folder), style="bold")
+    print_place(f"Finished in {report['seconds']['total']:.1f} s. The results are in", folder)

@@ -146,7 +146,7 @@ def _check_agrees(flags: dict[str, Any], begun: Design) -> None:
 
 
 def _show(report: dict[str, Any], as_json: bool, notify: Callable[[str], None]) -> None:
-    from psorbf.cli.terminal import print_err, print_json, print_out, print_table
+    from psorbf.cli.terminal import print_err, print_json, print_out, print_place, print_table
     from psorbf.study.reporting.tables import text_tables
 
     for note in report["notes"]:
@@ -157,8 +157,7 @@ def _show(report: dict[str, Any], as_json: bool, notify: Callable[[str], None]) 
         for table in text_tables(report):
             print_out(table.title, style="bold")
             print_table(table.header, table.rows, table.labels)
-        print_out(f"The results of {len(report['runs']):,} run(s) are in")
-        print_out(report["run_dir"], style="bold")
+        print_place(f"The results of {len(report['runs']):,} run(s) are in", report["run_dir"])
     for message in dict.fromkeys(failure["message"] for failure in report["failures"]):
         runs = [failure["run"] for failure in report["failures"] if failure["message"] == message]
         more = f" and {len(runs) - NAMED_FAILURES} more" if len(runs) > NAMED_FAILURES else ""

@@ -50,6 +50,12 @@ def print_out(text: str, style: str = "") -> None:
         _Console().print(_literal(text, style), soft_wrap=True)
 
 
+def print_place(lead: str, place: object) -> None:
+    """The path has a line to itself, to be copied whole."""
+    print_out(lead)
+    print_out(str(place), style="bold")
+
+
 def print_err(text: str, style: str = "dim") -> None:
     with _writing_to(sys.stderr):
         STDERR.print(_literal(text, style), soft_wrap=True)

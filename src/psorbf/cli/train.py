@@ -110,7 +110,7 @@ def _run(command: str, flags: dict[str, Any]) -> None:
         from psorbf.data.load import load_data
         from psorbf.experiment.run import run_experiment, run_scan
         from psorbf.output.figures.writing import check_fonts
-        from psorbf.output.folder import data_name, new_folder
+        from psorbf.output.folder import run_folder
         from psorbf.output.run_files import write_run
 
         check_fonts(settings.plots)
@@ -122,8 +122,7 @@ def _run(command: str, flags: dict[str, Any]) -> None:
         work, word = (
             (run_scan, "scan") if command == "scan" else (run_experiment, settings.optimizer)
         )
-        words = data_name(str(settings.data)), word, f"seed{settings.seed}"
-        with new_folder(Path(settings.out), *words) as folder:
+        with run_folder(settings, word) as folder:
             report = write_run(work(data, test, settings, progress), folder, load_seconds, progress)
 
     print_notes(note for note in report["data"]["notes"] if note not in data.notes)
@@ -135,7 +134,7 @@ def _run(command: str, flags: dict[str, Any]) -> None:
 
 def _run_groups(settings: Settings, *, as_json: bool) -> None:
     from psorbf.cli.results import show_run
-    from psorbf.cli.terminal import print_json, print_notes, print_out, progress_bar
+    from psorbf.cli.terminal import print_json, print_notes, print_out, print_place, progress_bar
     from psorbf.output.groups import forecast_groups
 
     with progress_bar() as progress:
@@ -148,5 +147,4 @@ def _run_groups(settings: Settings, *, as_json: bool) -> None:
     if as_json:
         print_json(report)
     else:
-        print_out("\nThe forecasts of all the series are in")
-        print_out(report["run_dir"], style="bold")
+        print_place("\nThe forecasts of all the series are in", report["run_dir"])

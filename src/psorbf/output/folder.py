@@ -3,11 +3,11 @@
 import itertools
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
-from psorbf.config.settings import EXAMPLE_PREFIX
+from psorbf.config.settings import EXAMPLE_PREFIX, Settings
 from psorbf.output.files import CannotWriteError
 
 LONGEST_NAME = 40
@@ -36,6 +36,11 @@ def new_folder(out: Path, *words: str) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             folder.rmdir()
+
+
+def run_folder(settings: Settings, method: str) -> AbstractContextManager[Path]:
+    words = data_name(str(settings.data)), method, f"seed{settings.seed}"
+    return new_folder(Path(settings.out), *words)
 
 
 @contextmanager

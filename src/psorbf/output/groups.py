@@ -1,7 +1,5 @@
 """Forecasting each of a file's several series, in a run of its own."""
 
-from pathlib import Path
-
 from psorbf.config.settings import Settings
 from psorbf.config.sources import as_stored
 from psorbf.data.load import read_table
@@ -9,24 +7,20 @@ from psorbf.data.series.reading import series_by_group
 from psorbf.experiment.forecast import run_forecast
 from psorbf.output.figures.writing import check_fonts
 from psorbf.output.files import write_json
-from psorbf.output.folder import data_name, new_folder, safe_name
+from psorbf.output.folder import run_folder, safe_name
 from psorbf.output.forecasts import FORECAST_NAME, stacked
-from psorbf.output.formats import current_format
 from psorbf.output.model_file import GROUPS_NAME
-from psorbf.output.report import Report
+from psorbf.output.report import Report, report_head
 from psorbf.output.run_files import write_run
 from psorbf.output.tables import write_table
 from psorbf.progress import Progress
-from psorbf.version import __version__
 
 
 def forecast_groups(settings: Settings, progress: Progress) -> Report:
     """Nothing is written unless every series can be forecast."""
     check_fonts(settings.plots)
-    source = str(settings.data)
-    groups = series_by_group(read_table(source, settings), settings)
-    words = data_name(source), settings.optimizer, f"seed{settings.seed}"
-    with new_folder(Path(settings.out), *words) as folder:
+    groups = series_by_group(read_table(str(settings.data), settings), settings)
+    with run_folder(settings, settings.optimizer) as folder:
         runs = {label: run_forecast(each, settings, progress) for label, each in groups.items()}
         reports = {}
         for number, (label, run) in enumerate(runs.items(), 1):
@@ -37,13 +31,7 @@ def forecast_groups(settings: Settings, progress: Progress) -> Report:
         write_table(
             folder / FORECAST_NAME, stacked([(run.model, run.future) for run in runs.values()])
         )
-        report = {
-            "format": current_format("report"),
-            "version": __version__,
-            "command": "forecast",
-            "run_dir": str(folder.absolute()),
-            "config": as_stored(settings),
-            "groups": reports,
-        }
+        report = report_head("forecast", folder) | {"config": as_stored(settings)}
+        report["groups"] = reports
         write_json(folder / GROUPS_NAME, report)
     return report

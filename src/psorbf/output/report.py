@@ -32,14 +32,15 @@ def read_report(folder: Path) -> Report:
     return migrated("report", report, report["format"], file)
 
 
+def report_head(command: str, folder: Path) -> Report:
+    versions = {"format": current_format("report"), "version": __version__}
+    return versions | {"command": command, "run_dir": str(folder.absolute())}
+
+
 def build_report(run: Survey, folder: Path, seconds: dict[str, float]) -> Report:
     """A scan's report has null for all that comes after the scan."""
     scan = run.scan
-    report: Report = {
-        "format": current_format("report"),
-        "version": __version__,
-        "command": "scan",
-        "run_dir": str(folder.absolute()),
+    report = report_head("scan", folder) | {
         "seed": run.settings.seed,
         "task": run.data.schema.task,
         "config": as_stored(run.settings),

@@ -67,5 +67,5 @@ def format_score(name: str, value: float | None) -> str:
     return "-" if value is None else format(value, SCORES[name].style)
 
 
-def format_number(value: Any) -> str:
-    return f"{value:.4g}" if isinstance(value, float) else str(value)
+def format_number(value: Any, digits: int = 4) -> str:
+    return f"{value:.{digits}g}" if isinstance(value, float) else str(value)

@@ -87,6 +87,10 @@ def labelled(subject: str, text: str) -> str:
     return phrase("figure.labelled", subject=subject, text=text) if subject else text
 
 
+def one_line(text: str) -> str:
+    return "".join(filter(str.isprintable, " ".join(text.split())))
+
+
 def thinned(count: int, most: int = MOST_POINTS) -> Ints:
     return at_most(count, most)
 

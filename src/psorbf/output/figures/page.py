@@ -22,7 +22,7 @@ from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FixedLocator, LogLocator, MaxNLocator, NullLocator
 
 from psorbf.config.settings import Plots
-from psorbf.output.figures.chart import Entry, Look, labelled, number
+from psorbf.output.figures.chart import Entry, Look, labelled, number, one_line
 from psorbf.output.figures.fonts import Fonts
 from psorbf.phrases import capitalised, phrase
 
@@ -120,7 +120,7 @@ class Page:
 
     def name(self, text: str, fallback: str, room: float = LONGEST_NAME) -> str:
         """The text on one line and no wider than `room`, or `fallback` if no font can draw it."""
-        text = "".join(filter(str.isprintable, " ".join(text.split())))
+        text = one_line(text)
         if not text or not self.fonts.cover(text):
             return fallback
         # It loses its middle, since names of a series differ at the end, which also has the unit.

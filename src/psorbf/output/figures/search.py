@@ -20,7 +20,7 @@ from psorbf.output.figures.chart import (
     scored,
 )
 from psorbf.output.record import Record
-from psorbf.output.scores import SCORES, score_name, score_of
+from psorbf.output.scores import MAIN_SCORE, SCORES, score_name, score_of
 from psorbf.output.tables import Column
 from psorbf.phrases import phrase
 
@@ -33,7 +33,7 @@ STAR: Look = {"marker": "*", "markersize": 10, "markeredgewidth": 0.5, "linestyl
 
 def scan(run: Record) -> Chart:
     curve, search = run.report["scan"], run.report["search"]
-    name = "cv_accuracy" if run.report["task"] == "classification" else "cv_rmse"
+    name = f"cv_{MAIN_SCORE[run.report['task']]}"
     label, scores = score_column(name, curve["score"], _score_label(run, name))
     optimum = phrase("scan.optimum")
     if search:

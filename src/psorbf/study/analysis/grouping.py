@@ -65,6 +65,10 @@ class Study:
     notes: list[str]
 
     @property
+    def runs(self) -> list[Run]:
+        return [run for group in self.groups for run in group.runs]
+
+    @property
     def naming(self) -> list[str]:
         return _naming(self.keys)
 

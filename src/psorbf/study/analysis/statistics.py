@@ -14,6 +14,7 @@ from psorbf.study.records import Search
 
 # Differences below this share of the scores are rounding, and must not break a tie.
 ROUNDING = 1e-10
+STATISTICS = ("mean", "std", "median", "best", "worst")
 
 
 class Test(NamedTuple):
@@ -27,7 +28,7 @@ UNTESTABLE, NO_DIFFERENCE = Test(None, None), Test(0.0, 1.0)
 def describe(values: Sequence[float], sign: int) -> dict[str, float | None]:
     """`sign` is 1 if higher is better, and -1 if lower is."""
     if not values:
-        return dict.fromkeys(("mean", "std", "median", "best", "worst"))
+        return dict.fromkeys(STATISTICS)
     worst, best = (min(values), max(values))[::sign]
     std = 0.0 if best == worst else float(np.std(values, ddof=1))
     return {

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from psorbf.output.figures.chart import one_line
 from psorbf.study.reporting.tables import TextTable
 
 ESCAPES = str.maketrans(
@@ -41,7 +42,7 @@ def as_latex(tables: Iterable[TextTable]) -> str:
 
 
 def escape(text: str) -> str:
-    return "".join(filter(str.isprintable, " ".join(text.split()))).translate(ESCAPES)
+    return one_line(text).translate(ESCAPES)
 
 
 def _table(table: TextTable) -> str:

@@ -6,8 +6,7 @@ from pathlib import Path, PureWindowsPath
 from statistics import fmean
 
 from psorbf.output.files import plain
-from psorbf.output.formats import current_format
-from psorbf.output.report import Report
+from psorbf.output.report import Report, report_head
 from psorbf.output.scores import format_number
 from psorbf.phrases import phrase
 from psorbf.study.analysis.comparisons import (
@@ -24,7 +23,6 @@ from psorbf.study.execution.task import Failure
 from psorbf.study.records import Run
 from psorbf.study.reporting.labels import labels_of
 from psorbf.study.reporting.tables import Row, score_title
-from psorbf.version import __version__
 
 MATLAB = ("newrb", "newrbe")
 UNEQUAL_EFFORT = 1.05  # the ratio of two optimisers' evaluations that deserves a note
@@ -35,11 +33,7 @@ def study_report(
 ) -> Report:
     cells = [(group, variant) for group in study.groups for variant in group.variants]
     ranking, tests, labels = rank_variants(study), compare_variants(study), labels_of(study)
-    report = {
-        "format": current_format("report"),
-        "version": __version__,
-        "command": command,
-        "run_dir": str(folder.absolute()),
+    report = report_head(command, folder) | {
         "varied": study.keys,
         "datasets": [_dataset(group) for group in study.groups],
         "runs": [row for cell in cells for row in _run_rows(*cell, study)],
@@ -148,7 +142,7 @@ def _against_the_first(group: Group, variant: str, tests: Sequence[Comparison]) 
 
 def _readings(study: Study, labels: dict[str, str]) -> Iterator[str]:
     """What the tables do and do not show."""
-    networks = [run for group in study.groups for run in group.runs if run.is_network]
+    networks = [run for run in study.runs if run.is_network]
     if len({run.config.get("spread") is None for run in networks}) > 1:
         yield (
             "A gain over the untuned network shows that tuning helps, not that this optimiser is "
@@ -166,13 +160,13 @@ def _readings(study: Study, labels: dict[str, str]) -> Iterator[str]:
 
 def _caveats(study: Study) -> Iterator[str]:
     """What a reader of the tables could not tell from them."""
-    versions = sorted({run.version for group in study.groups for run in group.runs})
+    versions = sorted({run.version for run in study.runs})
     if len(versions) > 1:
         yield (
             f"This pools runs of different versions of psorbf ({', '.join(versions)}), "
             "whose models may differ under the same settings."
         )
-    files = {run.data.file for group in study.groups for run in group.runs}
+    files = {run.data.file for run in study.runs}
     # What a run says on every seed is about its settings, such as one that has no effect.
     for group in study.groups:
         for first, *others in group.variants.values():

@@ -12,10 +12,10 @@ from psorbf.output.scores import SCORES, format_score, score_name
 from psorbf.phrases import capitalised, phrase
 from psorbf.rivals.registry import RIVALS
 from psorbf.study.analysis.comparisons import Test
+from psorbf.study.analysis.statistics import STATISTICS
 
 Row = dict[str, Any]
 
-STATISTICS = ("mean", "std", "median", "best", "worst")
 MOST_PAIRS = 15
 
 
