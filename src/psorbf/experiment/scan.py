@@ -14,6 +14,7 @@ SHOULDER = 0.1
 MARGIN = 0.3
 FLAT = 0.01
 LEVEL, END = 0.02, 0.13
+FAULTLESS = 1e-3  # a loss that leaves nothing to gain
 POINTS_AT_ONCE = 10
 
 
@@ -81,7 +82,8 @@ def _remarks(spreads: Floats, loss: Floats, best: int) -> tuple[str, ...]:
     # A curve that has levelled off toward its end has nothing to offer beyond it.
     count = max(round(END * len(loss)), 2)
     nearby = loss[-count:] if best else loss[:count]
-    if best in (0, len(spreads) - 1) and np.ptp(nearby) > LEVEL * loss[best]:
+    is_improving = loss[best] > FAULTLESS and np.ptp(nearby) > LEVEL * loss[best]
+    if best in (0, len(spreads) - 1) and is_improving:
         end = "upper" if best else "lower"
         return (
             f"The scan's best spread, {spreads[best]:.4g}, is at its {end} end. "
