@@ -63,7 +63,8 @@ def with_random_groups(model):
     bias = model.network.bias
     linear, limits = rng.normal(size=(inputs, len(bias))), np.outer([-1, 1], rng.random(inputs))
     floor = np.where(np.arange(len(bias)) == 0, bias, -np.inf)
-    return replace(model, network=Network(groups, bias, linear, limits, floor))
+    linear_limits = limits * np.resize([2, np.inf], inputs)
+    return replace(model, network=Network(groups, bias, linear, limits, floor, linear_limits))
 
 
 @cache

@@ -103,6 +103,7 @@ class Network:
     linear: Floats | None = None  # (inputs, outputs): carries a trend past the last centre
     limits: Floats | None = None  # (2, inputs): the units see each input clipped to these
     floor: Floats | None = None  # (outputs,): the least of each output, or minus infinity
+    linear_limits: Floats | None = None  # (2, inputs): as `limits`, for the linear term
 
     @property
     def neurons(self) -> int:
@@ -112,7 +113,8 @@ class Network:
         """(rows, outputs). Takes memory for rows by units, so callers pass blocks of rows."""
         total = np.tile(self.bias, (len(x), 1))
         if self.linear is not None:
-            total += x @ self.linear
+            seen = x if self.linear_limits is None else np.clip(x, *self.linear_limits)
+            total += seen @ self.linear
         if self.limits is not None:
             x = np.clip(x, *self.limits)
         for group in self.groups:

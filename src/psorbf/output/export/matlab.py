@@ -97,6 +97,7 @@ def _variables(model: Model) -> dict[str, Any]:
         "bias": model.network.bias,
         "linear": _or_empty(model.network.linear),
         "limits": _or_empty(model.network.limits),
+        "linear_limits": _or_empty(model.network.linear_limits),
         "floor": _or_empty(model.network.floor),
         "sharpness": float(model.inverse_temperature),
         "intervals": _intervals(model.intervals),

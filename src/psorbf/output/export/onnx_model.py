@@ -135,13 +135,18 @@ def _inputs(graph: Graph, model: Model, features: Value) -> Value:
 
 
 def _outputs(graph: Graph, network: Network, x: Value) -> Value:
-    terms = [] if network.linear is None else [graph.op("MatMul", x, network.linear)]
-    if network.limits is not None:
-        x = graph.op("Min", graph.op("Max", x, network.limits[0]), network.limits[1])
+    terms = []
+    if network.linear is not None:
+        terms.append(graph.op("MatMul", _clipped(graph, x, network.linear_limits), network.linear))
+    x = _clipped(graph, x, network.limits)
     for group in network.groups:
         terms.append(graph.op("MatMul", _responses(graph, group, x), group.weights))
     total = graph.op("Sum", network.bias, *terms)
     return _floored(graph, network, total)
+
+
+def _clipped(graph: Graph, x: Value, limits: Floats | None) -> Value:
+    return x if limits is None else graph.op("Min", graph.op("Max", x, limits[0]), limits[1])
 
 
 def _floored(graph: Graph, network: Network, values: Value) -> Value:

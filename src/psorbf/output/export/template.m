@@ -61,8 +61,8 @@ end
 function Y = network_outputs(Z, model)
 % A unit responds with exp(-(distance / spread) ^ shape), in its group's own coordinates.
 Y = model.bias;
-if ~isempty(model.linear), Y = Y + Z * model.linear; end
-if ~isempty(model.limits), Z = min(max(Z, model.limits(1, :)), model.limits(2, :)); end
+if ~isempty(model.linear), Y = Y + clipped(Z, model.linear_limits) * model.linear; end
+Z = clipped(Z, model.limits);
 for g = 1:numel(model.groups)
     group = model.groups{g};
     P = Z;
@@ -75,6 +75,10 @@ for g = 1:numel(model.groups)
     Y = Y + exp(-(D ./ group.spreads) .^ group.shape) * group.weights;
 end
 if ~isempty(model.floor), Y = max(Y, model.floor); end
+end
+
+function Z = clipped(Z, limits)
+if ~isempty(limits), Z = min(max(Z, limits(1, :)), limits(2, :)); end
 end
 
 function [low, high] = interval_bounds(Z, Y, model)
