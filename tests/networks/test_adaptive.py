@@ -1,13 +1,16 @@
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
 from helpers import blobs, dataset, make_trainer, quick_run, run, settings_with, wave
+from scipy.stats import qmc
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from psorbf.data.folds import Folds, Split
+from psorbf.data.load import load_data
 from psorbf.errors import UserError
 from psorbf.experiment.run import run_experiment
 from psorbf.networks.adaptive import constants
@@ -104,6 +107,95 @@ def test_rows_far_past_a_boundary_stay_on_their_side(is_band):
     far = np.array([[a, 0.1] for a in (1.5, 3, 100, 1e6, -1.5, -100)])
     labels, wanted = ((np.abs(each) if is_band else each)[:, 0] > 0.6 for each in (x, far))
     assert (run(x, labels, test_size=0).model.predict(far) == wanted).all()
+
+
+@pytest.mark.parametrize("rows", [40, 200])
+def test_an_irrelevant_feature_far_out_of_range_flips_no_class(rows):
+    x = np.random.default_rng(0).uniform(-1, 1, (rows, 4))
+    result = run(x, x[:, 0] > 0.3, test_size=0)
+    far = np.vstack([200 * np.eye(4)[1:], -200 * np.eye(4)[1:]])
+    assert result.fitted.details["linear_share"] > 0
+    for value in (-100, -0.7, 0.95, 100):
+        far[:, 0] = value
+        assert (result.model.predict(far) == (value > 0.3)).all()
+
+
+@pytest.mark.parametrize("rows", [30, 150])
+@pytest.mark.parametrize("factors", [(100, 100), (-10, 10)])
+def test_typos_in_the_target_do_not_spoil_the_network(rows, factors):
+    (x, y), (new, truth) = wave(rows), wave(200, seed=1)
+    y += 5
+    y[:2] *= factors
+    result = run(x, y, (new, truth + 5))
+    assert result.metrics["test"]["r2"] > 0.9
+    assert any("others explain: 2." in note for note in result.notes)
+
+
+def test_a_typo_among_the_test_rows_counts():
+    new, truth = wave(50, seed=1)
+    truth[0] = 500
+    assert run(*wave(), (new, truth)).metrics["test"]["rmse"] > 60
+
+
+TAILS = {
+    "flood": lambda x, noise: np.exp(3 * x[:, 0] + 2 * x[:, 1] + 0.2 * noise),
+    "lognormal": lambda x, noise: np.exp(x[:, 0] + noise),
+    "peak": lambda x, _: 1 / (0.02 + x[:, 0] ** 2 + x[:, 1] ** 2),
+    "regime": lambda x, noise: noise + 100 * (x[:, 0] >= np.sort(x[:, 0])[-4]),
+}
+
+
+@pytest.mark.parametrize("kind", TAILS)
+@pytest.mark.parametrize("seed", range(3))
+def test_real_extremes_are_not_taken_for_typos(kind, seed):
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(-2, 2, (200, 4))
+    assert not make_trainer(x, TAILS[kind](x, rng.normal(size=200)), spread=1).errors.any()
+
+
+@pytest.mark.parametrize("inputs", [2, 4])
+def test_noise_free_rows_in_time_order_are_fitted_as_closely(inputs):
+    x, y = wave(500, inputs, noise=0)
+    assert np.std(in_time(x[:300], y[:300]).model.predict(x[300:]) - y[300:]) < 1e-5
+
+
+def branin(x):
+    a, b = 15 * x[:, 0] - 5, 15 * x[:, 1]
+    return (b - 5.1 * (a / 2 / np.pi) ** 2 + 5 * a / np.pi - 6) ** 2 + 9.6 * np.cos(a) + 10
+
+
+@pytest.mark.parametrize(
+    ("function", "inputs", "points", "error"),
+    [(lambda x: np.square(x - 0.5).sum(axis=1), 3, 15, 0.005), (branin, 2, 30, 0.03)],
+    ids=["sphere", "branin"],
+)
+def test_a_small_noise_free_design_is_fitted_closely(function, inputs, points, error):
+    x = qmc.LatinHypercube(inputs, rng=0).random(points)
+    new = np.random.default_rng(0).random((300, inputs))
+    predicted = run(x, function(x), test_size=0).model.predict(new)
+    assert np.std(predicted - function(new)) < error * function(new).std()
+
+
+@pytest.mark.parametrize("noise", [0, 0.1])
+def test_a_box_behnken_design_finds_the_peak_between_its_levels(noise):
+    cube = np.array(list(product([-1.0, 0, 1], repeat=3)))
+    x = np.vstack([cube[np.abs(cube).sum(axis=1) == 2], np.zeros((5, 3))])
+    peak, grid = [0.4, -0.3, 0.3], np.array(list(product(np.linspace(-1, 1, 21), repeat=3)))
+    y = 80 - np.square(x - peak) @ [3, 4, 5] + np.random.default_rng(0).normal(0, noise, 17)
+    found = grid[run(x, y, test_size=0).model.predict(grid).argmax()]
+    np.testing.assert_allclose(found, peak, atol=0.05)
+
+
+def test_the_search_gains_on_the_example():
+    settings = settings_with(data="example:extraction")
+    history = run_experiment(*load_data(settings), settings).tuning.restarts[0].history
+    assert history[-1] < history[0]
+
+
+def test_a_faultless_fit_gets_no_advice_on_bounds():
+    x, _ = wave(60)
+    for result in (run(x, x @ [2.0, 1]), run(x, x[:, 0] ** 2), run(*blobs(gap=20))):
+        assert not any("bounds" in note for note in result.notes)
 
 
 def test_a_target_that_is_often_zero_is_never_predicted_below_it():

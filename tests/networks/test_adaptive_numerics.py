@@ -7,6 +7,7 @@ import pytest
 from helpers import blobs, make_trainer, wave
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.linalg import null_space
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 from scipy.special import log_softmax
@@ -20,6 +21,7 @@ from psorbf.networks.adaptive.gradient import BatchLoss
 from psorbf.networks.adaptive.hinge import relaxed_targets
 from psorbf.networks.adaptive.kernel import KernelParams, typical_size
 from psorbf.networks.adaptive.kernel_ridge import KernelRidge, solve
+from psorbf.networks.adaptive.kriging import Likelihood
 from psorbf.networks.adaptive.learned_metric import LearnedMetric
 from psorbf.networks.adaptive.learning import Adam
 from psorbf.networks.adaptive.loss import Calibration
@@ -249,9 +251,32 @@ def test_calibration_finds_the_least_log_loss(classes):
 def test_the_blend_favours_the_kernels_that_err_least(noises, most, wanted):
     problem = problem_of(0, rows=2000)
     errors = np.random.default_rng(0).normal(size=(4, 2000, 1)) * np.reshape(noises, (4, 1, 1))
-    blender, rows = Blender(problem.targets + errors, problem, most), np.ones(2000, bool)
+    rows = np.ones(2000, bool)
+    blender = Blender(problem.targets + errors, problem, most, np.zeros(2000, int))
     np.testing.assert_allclose(blender.shares(rows, 2000), wanted, atol=0.05)
     assert np.count_nonzero(blender.shares(~rows, 0)) == most + 1  # no evidence drops none
+
+
+def test_one_period_of_large_errors_does_not_decide_the_blend():
+    problem, periods = problem_of(0, rows=400), np.arange(400) // 100
+    sizes = np.array([[1, 1e-6, 1e-6, 1e-6], [0.3, 1e-3, 1e-3, 1e-3], [2, 2, 2, 2]])[:, periods]
+    outputs = problem.targets + (np.random.default_rng(0).normal(size=(3, 400)) * sizes)[..., None]
+    assert Blender(outputs, problem, 3, periods).shares(periods >= 0, 400).tolist() == [1, 0, 0]
+
+
+def test_krigings_likelihood_and_slope_match_their_definitions():
+    problem, point = problem_of(0), np.array([0.3, -0.5, 0.1, -3, -1])
+    likelihood, contrasts = Likelihood(problem), null_space(np.ones((1, 24)))
+
+    def misfit(at):
+        z, y = problem.x * np.exp(at[:3]), contrasts.T @ problem.targets[:, 0]
+        matrix = np.exp(-cdist(z, z, "sqeuclidean")) + np.exp(at[4]) * problem.x @ problem.x.T
+        matrix = contrasts.T @ (matrix + np.diag(np.exp(at[3]) / problem.row_weights)) @ contrasts
+        fit = 23 * np.log(y @ np.linalg.solve(matrix, y)) + np.linalg.slogdet(24 * matrix)[1]
+        return (fit - 22 * np.log(24) + c.KRIGING_PRIOR * 3 * at[:3].var()) / 2
+
+    assert likelihood.at(point).value == pytest.approx(misfit(point))
+    np.testing.assert_allclose(likelihood.at(point).slope, slope_of(misfit, point), atol=1e-6)
 
 
 def test_neighbourhoods_are_even_and_keep_clusters_together():

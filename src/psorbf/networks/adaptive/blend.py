@@ -4,7 +4,7 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from psorbf.arrays import Bools, Floats
+from psorbf.arrays import Bools, Floats, Ints
 from psorbf.networks.adaptive import constants as c
 from psorbf.networks.adaptive.loss import Calibration, softmax
 from psorbf.networks.problem import Problem
@@ -13,8 +13,12 @@ from psorbf.networks.problem import Problem
 class Blender:
     """Every blend on a grid, and its loss on each row. The last kernel is the linear model."""
 
-    def __init__(self, held_out: Floats, problem: Problem, most: int) -> None:
-        """`held_out` is (kernels, rows, outputs). At most `most` kernels with units are kept."""
+    def __init__(self, held_out: Floats, problem: Problem, most: int, periods: Ints) -> None:
+        """`held_out` is (kernels, rows, outputs). At most `most` kernels with units are kept.
+
+        `periods` numbers the rows that share a variance.
+        """
+        self.periods = periods[:, None] == np.unique(periods)
         self.problem, self.most, count = problem, most, len(held_out)
         # The last of these would be the linear model alone, which is no RBF network.
         picks = np.array(list(combinations_with_replacement(range(count), c.GRID))[:-1])
@@ -38,11 +42,13 @@ class Blender:
 
     def shares(self, rows: Bools, distinct: int) -> Floats:
         """The mean of all blends, weighted by likelihood on `rows`, of which `distinct` differ."""
-        mean = self.losses @ rows / max(rows.sum(), 1)
+        counted = self.periods & rows[:, None]
+        means = self.losses @ counted / np.maximum(counted.sum(axis=0), 1)
         if self.problem.labels is None:
-            per_row = c.TRUST_IN_VALUES * np.log(np.maximum(mean, 1e-300)) / 2
+            misfits = c.TRUST_IN_VALUES * np.log(np.maximum(means, 1e-300)) / 2
         else:
-            per_row = c.TRUST_IN_CLASSES * mean
+            misfits = c.TRUST_IN_CLASSES * means
+        per_row = misfits @ counted.sum(axis=0) / max(rows.sum(), 1)
         prior = c.LINEAR_PRIOR_IN_TIME if self.problem.folds.is_past_only else c.LINEAR_PRIOR
         blends, misfit = self.blends, self.worth * distinct * per_row - prior * self.blends[:, -1]
         while True:

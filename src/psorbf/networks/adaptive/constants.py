@@ -9,6 +9,18 @@ MOST_CITY_BLOCK_INPUTS = 128  # it takes a pass for each input, where the others
 FEWEST_TO_LEARN_FROM = 8  # rows: two for each outer fold
 FEWEST_FOR_AN_ESTIMATE = 20  # rows: with fewer, even a nested score says little
 
+# Gross errors in a target.
+FEWEST_FOR_OUTLIERS = 10  # rows off the commonest value: with fewer, a typo looks like a peak
+MOST_OUTLIERS, OUTLIER_SHARE = 2, 0.03  # whichever is more; beyond that they are a tail
+FENCE = 2.0  # times the deviation of the farthest other value: 4.3 sigma for normal ones
+OUTLIER_PILOT_ROWS = 500  # 5 ms
+USUAL, GROSS_FACTOR = 0.9, 2.5  # a quantile of the pilot's errors, and how many times that is gross
+PEAK, REGIME = 0.75, 0.9  # quantiles of the pilot's outputs, for one far row and for several
+BY_CHANCE = 0.02  # how often typos may pass for a regime by lying at one end of an input
+# No tail is this many times as long, in logarithms, as the other values' or a normal one.
+LONGEST_TAIL, NORMAL_EDGE = 2.2, 2.0
+NO_WEIGHT = 1e-15  # small even beside the least ridge
+
 # The kernel.
 SHAPES = (0.8, 2.0)  # above 2 it is not positive definite, and below 0.8 nothing was gained
 RIDGES = (1e-13, 300.0)  # from rounding error to units that do nothing
@@ -59,6 +71,19 @@ FINE_FOLDS = 0.1  # with this many folds per row, one row from each stands for t
 INNER_FOLDS = 4  # of a batch of dependent rows; each costs a solve
 LABEL_DOUBT = 0.02  # added to the true class's probability, so a mislabelled row stops pulling
 
+# The Gaussian at the peak of its likelihood, for few rows or little noise.
+KRIGING_ROWS, MOST_KRIGING_INPUTS = 128, 16  # a step then takes a millisecond
+LITTLE_NOISE = 0.02  # the best median held-out error, over the targets' deviation
+DESIGN_ROWS, DESIGN_LEVELS = 64, 5  # Box-Behnken's for seven factors, and a central composite's
+LEVEL_GAP = 0.3  # the most spreads from one level of an input to the next: nearly a parabola
+FIRST_KRIGING_PARAMS = (1.0, 2.0, 1e-6, 0.5)
+KRIGING_PRIOR = 0.3  # the precision of each log width about their mean
+KRIGING_STEPS, KRIGING_SETTLED = 20, 0.1  # a gain in log likelihood too small to matter
+KRIGING_STRIDES = (3.0, 1.5)  # of the log penalty and linear term, where a log width's is 1
+LEAST_DAMPING, MOST_STRIDES = 0.25, 1.5
+KRIGING_REACH = 8.0  # of a log width, past which an input counts for nothing or for everything
+KRIGING_LEAST = (1e-13, 1e-9)  # penalty and linear term: below them is rounding error
+
 # Calibration. The slopes are of the logits, by outputs that run from 0 to 1.
 FIRST_SLOPE, FLATTEST = 4.0, 0.5  # the first is that of a logistic curve through 0.5
 # Per deviation of the outputs and cube root of the rows. Steeper, a few rows decide the loss,
@@ -88,11 +113,11 @@ LEAST_SHARE = 0.08  # a smaller one changes nothing, and costs a fit
 MOST_KERNELS, MOST_KERNELS_OF_LARGE = 3, 2  # with units; a fourth gained under 0.5%
 
 # The search, in steps from the learned parameters.
+WARP = 3  # a step is this power of a position
 SCAN_REACH, SCAN_POINTS = 8, 9  # an odd number, so that the learned spread is one of them
 # Past a shape of 2, so that a fair share of the particles try the exact Gaussian.
 SHAPE_STEPS = (-0.8, 0.5)
-# A step d changes the log ridge by d + d³: finely nearby, and by four decades at the end.
-RIDGE_STEPS = (-2.0, 1.2)
+RIDGE_STEPS = (-10.0, 3.0)  # in its logarithm: down by four decades, for data without noise
 LINEAR_STEPS = (-2.0, 4.0)
 # A sample of the rows favours too smooth a network. Neighbourhoods keep the rows' density,
 # and four of them cost a sixteenth of a solve for all.
@@ -106,6 +131,7 @@ WORK = 4e11  # beyond that, rows times centres squared: some ten seconds
 FEWEST_CENTERS, MOST_CENTERS = 1000, 3000  # with more, a tuned SVM is faster at 10,000 rows
 PILOT_ROWS, CANDIDATES_PER_CENTER = 2000, 8  # enough to tell hard rows from easy ones
 EVEN_ODDS = 0.2  # of the mean odds go to every row, so that easy regions keep some centres
+SURE_SLOPE = 3.5  # standard errors, which one irrelevant input in 2,000 reaches
 RELEVANCE_PAIRS, RELEVANCE_WORK = (64, 400), 5e6  # pairs of rows, and responses: about 20 ms
 
 # Arithmetic.

@@ -5,11 +5,13 @@ from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 
-from psorbf.arrays import Ints
+from psorbf.arrays import Floats, Ints
 from psorbf.networks.adaptive import constants as c
 from psorbf.networks.adaptive.kernel import Kernel, KernelParams, typical_size
+from psorbf.networks.adaptive.kriging import level_counts, most_likely
 from psorbf.networks.adaptive.learned_metric import LearnedMetric, Parameters
 from psorbf.networks.adaptive.learning import Learned, learn
+from psorbf.networks.adaptive.loss import row_losses
 from psorbf.networks.adaptive.whitening import whitened
 from psorbf.networks.network import Metric
 from psorbf.networks.problem import Problem
@@ -55,6 +57,9 @@ DISTANCES = (
         inputs=range(1, c.MOST_CITY_BLOCK_INPUTS + 1),
     ),
 )
+KRIGING = Distance(
+    "kriging", first_params=c.FIRST_KRIGING_PARAMS, inputs=range(1, c.MOST_KRIGING_INPUTS + 1)
+)
 # With so small a spread the fall is 1, and these make the slopes' variance 1.
 LINEAR_MODEL = Kernel(
     "linear", KernelParams(1e-3, 2, c.LINEAR_MODEL_PENALTY, 1 / (1 + c.LINEAR_MODEL_PENALTY)), None
@@ -65,6 +70,36 @@ LINEAR_MODEL = Kernel(
 class Candidate:
     final: Kernel
     out_of_fold: list[Kernel]  # for each outer fold, as learned from its training rows alone
+
+
+def first_distances(problem: Problem) -> list[Distance]:
+    """Those that are tried whatever the noise."""
+    if _allows_kriging(problem) and problem.rows <= c.KRIGING_ROWS:
+        return [KRIGING] if _is_design(problem) else [KRIGING, *_general_distances(problem)]
+    return _general_distances(problem)
+
+
+def is_quiet(problem: Problem, held_out: list[Floats], truth: Problem) -> bool:
+    """Whether kriging may gain on many rows, by the other kernels' outputs for those of `truth`."""
+    if not _allows_kriging(problem) or problem.rows <= c.KRIGING_ROWS:
+        return False
+    least_error = min(np.median(row_losses(each, truth)) for each in held_out)
+    return bool(least_error < c.LITTLE_NOISE**2 * problem.targets.var(axis=0).sum())
+
+
+def _general_distances(problem: Problem) -> list[Distance]:
+    return [each for each in DISTANCES if problem.x.shape[1] in each.inputs]
+
+
+def _allows_kriging(problem: Problem) -> bool:
+    return problem.labels is None and problem.x.shape[1] in KRIGING.inputs
+
+
+def _is_design(problem: Problem) -> bool:
+    """A few runs at a few levels. Folds break it up, and see nothing between the levels."""
+    levels = level_counts(problem.x)
+    is_coarse = levels.max() > 2 and np.median(levels[levels > 2]) <= c.DESIGN_LEVELS
+    return bool(is_coarse) and problem.rows <= c.DESIGN_ROWS
 
 
 def plain_kernel(problem: Problem, spread: float | None) -> Kernel:
@@ -84,12 +119,17 @@ def learn_candidate(
         everything.x, distance.ranking, rotates, distance.norm, distance.is_fixed
     )
 
+    def learned_on(seen: Problem, start: Learned, pace: float = 1.0) -> Learned:
+        if distance is KRIGING:
+            return most_likely(seen, start, rng)
+        return learn(family, seen, start, rng, pace)
+
     each: list[Learned] = []
     for rows in training:
         seen = problem.take(problem.draw(rows, c.METRIC_ROWS, rng))
         # In time order a fold knows all that the one before did, so its kernel starts from there.
         params = each[-1][1] if each and problem.folds.is_past_only else distance.params_for(seen)
-        each.append(learn(family, seen, (distance.start(family, seen), params), rng))
+        each.append(learned_on(seen, (distance.start(family, seen), params)))
 
     def kernel(learned: Learned) -> Kernel:
         metric = family.metric(learned[0])
@@ -102,7 +142,7 @@ def learn_candidate(
         final = final[0], each[-1][1]
     # Values bear further steps on all the rows; labels overfit. A lone fold must stay unseen.
     if problem.labels is None and len(each) > 1:
-        final = learn(family, everything, final, rng, c.REFINING_PACE)
+        final = learned_on(everything, final, c.REFINING_PACE)
     return Candidate(kernel(final), [kernel(one) for one in each])
 
 

@@ -8,13 +8,17 @@ from psorbf.arrays import Bools, Floats, Ints
 from psorbf.networks.adaptive import constants as c
 from psorbf.networks.adaptive.blend import Blender
 from psorbf.networks.adaptive.distances import (
-    DISTANCES,
+    KRIGING,
     LINEAR_MODEL,
     Candidate,
+    Distance,
+    first_distances,
+    is_quiet,
     learn_candidate,
     plain_kernel,
 )
 from psorbf.networks.adaptive.fitting import OuterFold, score
+from psorbf.networks.adaptive.kernel import Kernel
 from psorbf.networks.adaptive.kernel_ridge import KernelRidge
 from psorbf.networks.problem import Problem
 from psorbf.networks.trainer import Context
@@ -34,8 +38,7 @@ class Nested:
             self.shares = np.ones(1)
             self.fold_shares = [self.shares] * len(self.folds)
         else:
-            self.candidates = self._learn()
-            self.shares, *self.fold_shares = self._blend()
+            self.candidates, (self.shares, *self.fold_shares) = self._compete()
 
     def held_out(self, index: int, step: Floats) -> Floats:
         """An outer fold's outputs from its own shares and kernels, these moved by `step`."""
@@ -58,19 +61,19 @@ class Nested:
                 return outer[-1:]
         return outer
 
-    def _learn(self) -> list[Candidate]:
-        problem, context = self.problem, self.context
-        context.progress("Learning the distances")
-        distances = [each for each in DISTANCES if problem.x.shape[1] in each.inputs]
+    def _learn(self, distances: list[Distance]) -> list[Candidate]:
         training = [fold.train for fold in self.folds]
-        learned = context.workers.map(
-            lambda job: learn_candidate(job[0], problem, training, job[1]),
-            zip(distances, context.rng.spawn(len(distances)), strict=True),
+        return self.context.workers.map(
+            lambda job: learn_candidate(job[0], self.problem, training, job[1]),
+            zip(distances, self.context.rng.spawn(len(distances)), strict=True),
         )
-        return [*learned, Candidate(LINEAR_MODEL, [LINEAR_MODEL] * len(self.folds))]
 
-    def _blend(self) -> list[Floats]:
-        """The shares by all the scored rows, and then by those that each fold trains on."""
+    def _compete(self) -> tuple[list[Candidate], list[Floats]]:
+        """The candidates, and their shares by all scored rows and then by each fold's own."""
+        problem = self.problem
+        self.context.progress("Learning the distances")
+        linear = Candidate(LINEAR_MODEL, [LINEAR_MODEL] * len(self.folds))
+        candidates = [*self._learn(first_distances(problem)), linear]
         self.context.progress("Blending")
         trials = [
             OuterFold(
@@ -80,27 +83,43 @@ class Nested:
             )
             for fold in self.folds
         ]
-        parts = [trial.of(self.problem) for trial in trials]
-
-        def outputs(candidate: Candidate) -> Floats:
-            return np.concatenate(
-                [
-                    KernelRidge(kernel, part).held_out(kernel.params)[part.folds.is_held_out]
-                    for kernel, part in zip(candidate.out_of_fold, parts, strict=True)
-                ]
-            )
-
+        parts = [trial.of(problem) for trial in trials]
         scored = np.concatenate([trial.rows for trial in trials])
-        held_out = np.array(self.context.workers.map(outputs, self.candidates))
-        is_large = self.problem.rows > c.ALL_SCORED_ROWS
-        most = c.MOST_KERNELS_OF_LARGE if is_large else c.MOST_KERNELS
-        blender = Blender(held_out, self.problem.take(scored), most)
+        truth = problem.take(scored)
+        held_out = self.context.workers.map(lambda one: _tried(one.out_of_fold, parts), candidates)
+        if is_quiet(problem, held_out, truth):
+            candidates = self._learn([KRIGING]) + candidates
+            held_out.insert(0, _tried(candidates[0].out_of_fold, parts))
+
+        # In time order the first folds have few rows to learn from, and their errors would
+        # drown the others'.
+        periods = np.repeat(np.arange(len(trials)), [len(trial.rows) for trial in trials])
+        periods *= problem.folds.is_past_only
+        most = c.MOST_KERNELS_OF_LARGE if problem.rows > c.ALL_SCORED_ROWS else c.MOST_KERNELS
+        blender = Blender(np.array(held_out), truth, most, periods)
 
         def shares(counted: Bools) -> Floats:
             return blender.shares(counted, len(np.unique(scored[counted])))
 
-        known = [np.isin(scored, fold.train) for fold in self.folds]
-        return [shares(counted) for counted in (np.ones(len(scored), bool), *known)]
+        of_folds = [shares(np.isin(scored, fold.train)) for fold in self.folds]
+        first, is_small = candidates[0].final, problem.rows <= c.KRIGING_ROWS
+        if first.name == KRIGING.name and is_small and problem.folds.are_rows_independent:
+            # A fold of so few rows can miss the likelihood's peak. So the final kernel is judged,
+            # with Akaike's penalty for having seen the rows.
+            errors = _tried([first] * len(parts), parts) - truth.targets
+            held_out[0] = truth.targets + errors * np.exp((truth.x.shape[1] + 2) / problem.rows)
+            blender = Blender(np.array(held_out), truth, most, periods)
+        return candidates, [shares(np.ones(len(scored), bool)), *of_folds]
 
     def _thinned(self, rows: Ints, count: int) -> Ints:
         return self.problem.folds.ordered(self.problem.draw(rows, count, self.context.rng))
+
+
+def _tried(kernels: list[Kernel], parts: list[Problem]) -> Floats:
+    """Each outer fold's held-out outputs from its own kernel, end to end."""
+    return np.concatenate(
+        [
+            KernelRidge(kernel, part).held_out(kernel.params)[part.folds.is_held_out]
+            for kernel, part in zip(kernels, parts, strict=True)
+        ]
+    )

@@ -19,6 +19,8 @@ from psorbf.networks.adaptive.fitting import KernelFit, OuterFold, fit
 from psorbf.networks.adaptive.kernel import Kernel
 from psorbf.networks.adaptive.loss import Calibration, row_losses
 from psorbf.networks.adaptive.nested import Nested
+from psorbf.networks.adaptive.outliers import gross_errors, without
+from psorbf.networks.adaptive.reach import linear_limits
 from psorbf.networks.adaptive.relevance import relevance
 from psorbf.networks.network import Network, Units
 from psorbf.networks.problem import Criterion, Problem, Scores
@@ -33,10 +35,12 @@ class AdaptiveTrainer(Trainer):
     patience = None
 
     def __init__(self, problem: Problem, context: Context) -> None:
+        self.unit, fixed = problem.typical_distance, context.settings.spread
+        self.errors = gross_errors(replace(problem, x=problem.x / self.unit), context.rng)
+        problem = without(problem, self.errors)
         super().__init__(problem, context)
         if problem.labels is not None:
             self.objective = Criterion.CV_BRIER
-        self.unit, fixed = problem.typical_distance, context.settings.spread
         self.scaled = replace(problem, x=problem.x / self.unit)
         self.nested = nested = Nested(self.scaled, context, fixed and fixed / self.unit)
         kept = [each for each in np.argsort(-nested.shares, kind="stable") if nested.shares[each]]
@@ -69,11 +73,12 @@ class AdaptiveTrainer(Trainer):
         return self.untuned_spread() / c.SCAN_REACH, self.untuned_spread() * c.SCAN_REACH
 
     def position_at(self, spread: float) -> Floats:
-        return np.array([np.log(spread / self.untuned_spread()), 0, 0, 0])[: self._dimensions]
+        step = np.array([np.log(spread / self.untuned_spread()), 0, 0, 0])
+        return _position(step[: self._dimensions])
 
     def box(self, bounds: tuple[float, float]) -> tuple[Floats, Floats]:
         spreads = np.log(np.divide(bounds, self.untuned_spread()))
-        ends = np.array([spreads, c.SHAPE_STEPS, c.RIDGE_STEPS, c.LINEAR_STEPS])
+        ends = _position(np.array([spreads, c.SHAPE_STEPS, c.RIDGE_STEPS, c.LINEAR_STEPS]))
         return ends[: self._dimensions, 0], ends[: self._dimensions, 1]
 
     def describe(self, position: Floats) -> dict[str, Any]:
@@ -118,6 +123,7 @@ class AdaptiveTrainer(Trainer):
             center_rows=np.unique(np.concatenate([each.center_rows for each in fits])),
             relevance=relevance(network, problem.x, context.rng),
             details=self._details(fits, position),
+            notes=_notes(int(self.errors.any(axis=1).sum())),
         )
 
     @property
@@ -145,7 +151,7 @@ class AdaptiveTrainer(Trainer):
     def _described(self, kernel: Kernel, position: Floats) -> dict[str, Any]:
         moved = kernel.moved(_step(position))
         return {
-            "spread": self.untuned_spread() * float(np.exp(position[0])),
+            "spread": self.untuned_spread() * float(np.exp(_step(position)[0])),
             "shape": moved.shape,
             "ridge": moved.params.penalty,
         } | ({"linear": moved.params.slope_variance / self.unit**2} if moved.params.linear else {})
@@ -170,9 +176,13 @@ class AdaptiveTrainer(Trainer):
         )
         bias = self.shares @ np.array([network.bias for network in networks])
         linear = np.tensordot(self.shares, np.array([each.linear for each in networks]), 1)
-        # Past the training rows a class stays as at their edge; a value follows its trend.
-        limits = None if self.problem.labels is None else np.array([x.min(axis=0), x.max(axis=0)])
-        return Network(groups, bias, linear / self.unit, limits, self.problem.floor)
+        network = Network(groups, bias, linear / self.unit, floor=self.problem.floor)
+        if self.problem.labels is None:
+            return network
+        # Past the training rows a value follows its trend; a class stays as at their edge.
+        limits = np.array([x.min(axis=0), x.max(axis=0)])
+        lifted = linear_limits(self.scaled, limits, self.context.rng) if linear.any() else None
+        return replace(network, limits=limits, linear_limits=lifted)
 
     def _at_spread(self, units: Units, spread: float) -> Units:
         """The same units, with their metric stretched so that all groups have one spread."""
@@ -185,7 +195,21 @@ class AdaptiveTrainer(Trainer):
 
 
 def _step(position: Floats) -> Floats:
-    """As `KernelParams.moved` takes it."""
-    step = np.append(position, 0)[:4]
-    step[2] += step[2] ** 3
-    return step
+    """As `KernelParams.moved` takes it.
+
+    The learned settings are nearly right, so a cube spends most of the search close to them.
+    """
+    return np.append(np.sign(position) * np.abs(position) ** c.WARP, 0)[:4]
+
+
+def _position(step: Floats) -> Floats:
+    return np.sign(step) * np.abs(step) ** (1 / c.WARP)
+
+
+def _notes(outliers: int) -> tuple[str, ...]:
+    note = (
+        f"Training rows with a target far beyond what the others explain: {outliers:,}. The "
+        "network ignores them, but the training and cross-validated scores count them. Check "
+        "for typos."
+    )
+    return (note,) if outliers else ()
