@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from os import PathLike, fspath
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -14,7 +13,7 @@ from psorbf.experiment.forecast import ForecastResult, run_forecast
 from psorbf.model import Model
 from psorbf.output.files import plain
 from psorbf.output.forecasts import forecast_report
-from psorbf.output.model_file import save_model
+from psorbf.output.model_file import model_path, save_model
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,7 +27,7 @@ class Forecast:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model, for `psorbf.load`, `psorbf predict` and `psorbf export`."""
-        save_model(self.model, Path(path))
+        save_model(self.model, model_path(path))
 
     def __repr__(self) -> str:
         return repr(self.table)

@@ -130,3 +130,13 @@ def test_on_windows_stars_are_expanded_and_brackets_are_not():
     arguments = ["data[1].csv", "data[1]*.csv", "data[2].csv", "2*a <= b"]
     found = ["data[1].csv", "data[1] b.csv", "data[1].csv", "data[2].csv", "2*a <= b"]
     assert expanded(arguments) == found
+
+
+def test_a_run_leaves_the_unused_parts_of_numpy_until_they_are_used():
+    code = (
+        "import sys; from psorbf.cli.main import run_program; "
+        "assert run_program(['optimize', 'example:wine', '--no-plots']) == 0; "
+        "assert not {'numpy.f2py.rules', 'numpy.testing.overrides'} & set(sys.modules); "
+        "import numpy.testing; numpy.testing.assert_equal(1, 1)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from psorbf.cli import analysis, export, init, plot, predict, study, train
+from psorbf.cli.imports import defer_unused_numpy
 from psorbf.errors import UserError
 from psorbf.version import __version__
 
@@ -47,7 +48,7 @@ def _options(
         typer.Option("--version", metavar="", callback=_show_version, help="Show the version."),
     ] = False,
 ) -> None:
-    pass
+    defer_unused_numpy()
 
 
 def run_program(arguments: list[str]) -> int:
