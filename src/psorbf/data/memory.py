@@ -105,7 +105,8 @@ def _as_array(data: Any, name: str = "X") -> NDArray[Any]:
     if array.dtype.kind == "c":
         raise UserError("Complex data not supported. Give the real and imaginary parts as columns.")
     if hasattr(data, "recordmask") and data.mask.any():
-        return np.where(data.mask, np.nan if array.dtype.kind in _NUMERIC else None, array)
+        array = array if array.dtype.kind in _NUMERIC else array.astype(object)
+        return np.where(data.mask, np.nan, array)
     return array
 
 
