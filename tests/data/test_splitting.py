@@ -291,3 +291,8 @@ def test_the_intraclass_correlation_is_the_share_of_variance_between_groups(rng)
 )
 def test_real_files(shared, file, settings, kind):
     assert load_data(settings_with(data=str(shared / file), **settings))[0].split.kind == kind
+
+
+def test_a_name_in_its_own_case_comes_first(load, rng):
+    table = noise(rng, T=rng.normal(size=100), t=np.arange(100) / 2)
+    assert held_out_rows(load(table, time="t")) == list(range(71, 101))

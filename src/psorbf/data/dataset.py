@@ -31,14 +31,18 @@ class Feature:
 
 
 @dataclass(frozen=True)
-class Aside:
-    """A column that is neither a feature nor a target, but may order or group the rows."""
+class Column:
+    """A column other than a target, as a candidate to order or group the rows."""
 
     name: str
     position: int
-    reason: Reason
     holds: Literal["dates", "numbers", "texts"]
     values: Floats  # days since 1970, the numbers, or a code for each text; NaN for a gap
+    reason: Reason | None = None  # why it is no feature
+
+    @property
+    def is_identifier(self) -> bool:
+        return self.reason in ("id", "texts")
 
 
 @dataclass(frozen=True)
@@ -106,7 +110,7 @@ class Dataset:
     file: str = ""
     sha256: str = ""
     notes: tuple[str, ...] = ()
-    aside: tuple[Aside, ...] = ()
+    aside: tuple[Column, ...] = ()  # those that are no features
     split: Split = field(default_factory=Split)
     place: str = ""  # where in its file the table lies
     unlabelled: int = 0  # the table's rows that have no target
@@ -116,13 +120,14 @@ class Dataset:
         x, y, rows = self.x[indices], self.y[indices], self.rows[indices]
         return replace(self, x=x, y=y, rows=rows, aside=aside, split=self.split.take(indices))
 
+    def column(self, index: int, reason: Reason | None = None) -> Column:
+        feature, values = self.schema.features[index], self.x[:, index]
+        holds: Literal["texts", "numbers"] = "texts" if feature.categories else "numbers"
+        return Column(feature.name, feature.position, holds, values, reason)
+
     def without(self, features: list[int], reason: Reason) -> Self:
         """With these features set aside."""
-        gone = {index: self.schema.features[index] for index in features}
-        aside = [
-            Aside(f.name, f.position, reason, "texts" if f.categories else "numbers", self.x[:, at])
-            for at, f in gone.items()
-        ]
-        kept = [index for index in range(self.x.shape[1]) if index not in gone]
+        aside = [self.column(at, reason) for at in features]
+        kept = [index for index in range(self.x.shape[1]) if index not in features]
         schema = replace(self.schema, features=tuple(self.schema.features[at] for at in kept))
         return replace(self, schema=schema, x=self.x[:, kept], aside=(*self.aside, *aside))

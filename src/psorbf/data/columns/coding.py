@@ -8,7 +8,7 @@ import numpy as np
 from psorbf.arrays import Bools, Floats, Ints
 from psorbf.data.cells import Cells
 from psorbf.data.columns.notation import days_in, notation_of, values_in
-from psorbf.data.dataset import UNSEEN_CATEGORY, Aside, Feature, Label, Reason
+from psorbf.data.dataset import UNSEEN_CATEGORY, Column, Feature, Label, Reason
 from psorbf.data.table import Table, counted, listed
 from psorbf.data.words import (
     DATE,
@@ -202,14 +202,14 @@ def feature_of(
     return Feature(name, column, notation=notation, missing=missing)
 
 
-def aside_of(table: Table, column: int, reason: Reason) -> Aside:
+def aside_of(table: Table, column: int, reason: Reason) -> Column:
     cells, name = table.columns[column], table.names[column]
     if (notation := notation_of(cells, name)) not in ("", "ratio"):
-        return Aside(name, column, reason, "dates", days_in(cells, notation))
+        return Column(name, column, "dates", days_in(cells, notation), reason)
     if not cells.count(TEXT) + cells.count(DATE):
-        return Aside(name, column, reason, "numbers", cells.numbers)
+        return Column(name, column, "numbers", cells.numbers, reason)
     codes = levels_in(cells, None)[1] if cells.count(NUMBER) else cells.codes
-    return Aside(name, column, reason, "texts", np.where(is_gap(cells, None), np.nan, codes))
+    return Column(name, column, "texts", np.where(is_gap(cells, None), np.nan, codes), reason)
 
 
 def code_features(

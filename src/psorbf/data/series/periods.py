@@ -5,9 +5,9 @@ import re
 import numpy as np
 
 from psorbf.arrays import Floats
-from psorbf.data.dataset import Dataset
+from psorbf.data.dataset import Column, Dataset
 from psorbf.data.series.stacked import STRAY_REPEATS, is_a_label
-from psorbf.data.splitting.columns import Column, columns_of
+from psorbf.data.splitting.columns import columns_of
 from psorbf.data.splitting.times import Times
 
 USUAL_COUNTS = (24, 48, 96, 144, 288, 1440)  # in a day

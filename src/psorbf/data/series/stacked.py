@@ -7,8 +7,8 @@ from itertools import combinations
 import numpy as np
 
 from psorbf.arrays import Floats
-from psorbf.data.dataset import Dataset
-from psorbf.data.splitting.columns import Column, columns_of
+from psorbf.data.dataset import Column, Dataset
+from psorbf.data.splitting.columns import columns_of
 from psorbf.data.splitting.labels import group_numbers
 from psorbf.errors import UserError
 

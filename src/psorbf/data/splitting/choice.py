@@ -6,9 +6,9 @@ import numpy as np
 
 from psorbf.arrays import Floats, Ints
 from psorbf.config.settings import DataSettings
-from psorbf.data.dataset import Dataset, Reason
+from psorbf.data.dataset import Column, Dataset, Reason
 from psorbf.data.folds import Split
-from psorbf.data.splitting.columns import Column, named_column
+from psorbf.data.splitting.columns import named_column
 from psorbf.data.splitting.copies import find_copies, joined
 from psorbf.data.splitting.labels import (
     SAME,

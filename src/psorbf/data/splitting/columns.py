@@ -1,44 +1,27 @@
 """A dataset's columns, features or not, as candidates to order or group its rows."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import replace
 
 import numpy as np
 
-from psorbf.arrays import Floats
-from psorbf.data.dataset import Dataset
+from psorbf.data.dataset import Column, Dataset
 from psorbf.data.dates import as_days, month_number
 from psorbf.data.table import counted, listed
 from psorbf.data.words import folded
 from psorbf.errors import UserError, did_you_mean
 
 
-@dataclass(frozen=True)
-class Column:
-    name: str
-    position: int
-    holds: Literal["dates", "numbers", "texts"]
-    values: Floats  # days since 1970, the numbers, or a code for each text; NaN for a gap
-    is_identifier: bool = False
-
-
 def columns_of(data: Dataset) -> list[Column]:
     """All but the targets, in the table's order."""
-    columns = [
-        Column(each.name, each.position, each.holds, each.values, each.reason in ("id", "texts"))
-        for each in data.aside
-    ]
-    for feature, values in zip(data.schema.features, data.x.T, strict=True):
-        months = np.array([month_number(each) for each in feature.categories], float)
-        if len(months) and not np.isnan(months).any():
-            numbers = np.interp(values, range(len(months)), months, left=np.nan, right=np.nan)
-            columns.append(Column(feature.name, feature.position, "numbers", numbers))
+    columns = list(data.aside)
+    for index, feature in enumerate(data.schema.features):
+        column, months = data.column(index), list(map(month_number, feature.categories))
+        if months and not np.isnan(months).any():
+            numbers = np.interp(column.values, range(len(months)), months, np.nan, np.nan)
+            column = replace(column, holds="numbers", values=numbers)
         elif feature.holds_dates:
-            days = as_days(values, feature.notation)
-            columns.append(Column(feature.name, feature.position, "dates", days))
-        else:
-            holds: Literal["texts", "numbers"] = "texts" if feature.categories else "numbers"
-            columns.append(Column(feature.name, feature.position, holds, values))
+            column = replace(column, holds="dates", values=as_days(column.values, feature.notation))
+        columns.append(column)
     return sorted(columns, key=lambda column: column.position)
 
 
@@ -47,6 +30,7 @@ def named_column(data: Dataset, wanted: int | str, setting: str) -> Column:
     columns, width = columns_of(data), data.schema.column_count
     number = int(wanted) if str(wanted).removeprefix("-").isdecimal() else 0
     by_name = [each for each in columns if folded(each.name) == folded(str(wanted))]
+    by_name.sort(key=lambda each: each.name != wanted)  # t is a time, and T a temperature
     by_number = [each for each in columns if number in (each.position + 1, each.position - width)]
     found = by_number + by_name if isinstance(wanted, int) else by_name + by_number
     if not found:

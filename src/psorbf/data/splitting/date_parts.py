@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from psorbf.arrays import Floats
+from psorbf.data.dataset import Column
 from psorbf.data.dates import first_of_month
-from psorbf.data.splitting.columns import Column
 
 
 class Part(NamedTuple):

@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from psorbf.arrays import Floats, Ints
-from psorbf.data.dataset import Dataset
-from psorbf.data.splitting.columns import Column, columns_of
+from psorbf.data.dataset import Column, Dataset
+from psorbf.data.splitting.columns import columns_of
 from psorbf.data.splitting.ranks import MOST_COLUMNS, are_unordered, centred_ranks, evenly
 
 # What is sampled rather than set, so that its levels will not recur when the model is used.

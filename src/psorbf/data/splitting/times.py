@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from psorbf.arrays import Floats
-from psorbf.data.dataset import Dataset
-from psorbf.data.splitting.columns import Column, check_complete, columns_of, named_column
+from psorbf.data.dataset import Column, Dataset
+from psorbf.data.splitting.columns import check_complete, columns_of, named_column
 from psorbf.data.splitting.date_parts import Parts, days_of, parts_of_a_date, parts_of_a_day
 from psorbf.data.splitting.ranks import direction
 from psorbf.data.splitting.sequence import follow_one_another
