@@ -11,8 +11,10 @@ import pytest
 
 from psorbf.output.export import export_model
 
+CASES = "everything", "short history", "plain", "ended trend", "outliers", "surprise"
 
-@pytest.fixture(scope="module", params=["everything", "short history", "plain", "ended trend"])
+
+@pytest.fixture(scope="module", params=CASES)
 def case(request, forecast, load):
     """A model in which every part counts, a history as a matrix, and its forecast."""
     if request.param == "everything":
@@ -26,13 +28,23 @@ def case(request, forecast, load):
         )
         model = forecast(table).model
         table.loc[200:, "load"] = table.loc[199, "load"] + np.array([0.5, 0.2, 1.5])
+    elif request.param in ("outliers", "surprise"):
+        table = load[["load"]].dropna()
+        model = forecast(table).model
+        if request.param == "outliers":
+            table.loc[[0, 150, 151, 193, 199], "load"] *= [9, 30, 20, -5, 4]
+        else:
+            table.loc[197:, "load"] += 200
     else:
         table = load[["load"]].dropna()
         model = forecast(table, lags="auto" if request.param == "short history" else [1, 7]).model
         table = table[-30:].copy()
-    table.loc[195:, "load"] += 40 * (request.param != "ended trend")  # a break
+    table.loc[195:, "load"] += 40 * (request.param in CASES[:3])  # a break
     weights = np.random.default_rng(0).normal(size=model.forecaster.weights.shape) / 1000
     forecaster = replace(model.forecaster, share=np.array([0.2, 0.5, 1]), weights=weights)
+    if not forecaster.is_plain:  # so that some corrections fade
+        limits = np.geomspace(0.001, 10, 3)
+        forecaster = replace(forecaster, largest_regression=limits, largest_departure=limits[::-1])
     model = replace(model, forecaster=forecaster)
     matrix = table[[each.name for each in model.input_columns]].to_numpy(float)
     return model, matrix, model.forecast(table)[["predicted", "lower", "upper"]].to_numpy().T

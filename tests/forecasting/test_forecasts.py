@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.signal import lfilter
 from scipy.spatial.distance import cdist
 
 import psorbf
@@ -124,6 +125,53 @@ def test_a_trend_that_has_ended_gives_way_to_persistence(forecast):
     values = np.minimum(np.arange(100), 80) + 0.3 * noise(100).cumsum()
     rises = forecast(values, 1).predictions["predicted"].to_numpy()[-30:] - values[-31:-1]
     assert rises[:10].mean() > 0.8 and rises[14:].mean() < 0.25
+
+
+@pytest.mark.parametrize("jump", [-30, 8])
+@pytest.mark.parametrize("seed", range(2))
+def test_a_jump_in_level_costs_no_more_than_persistence(forecast, seed, jump):
+    values = lfilter([1], [1, -0.5], noise(800, seed)) + jump * (np.arange(800) >= 650)
+    assert max(against_persistence(forecast(values, 6))) < 1.05
+
+
+def test_a_season_whose_trend_has_ended_gives_way_too(forecast):
+    row = np.arange(400)
+    values = 3 * np.minimum(row, 300) + 2 * noise(12)[row % 12] + noise(400, 1).cumsum()
+    result = forecast(values, 6)
+    assert result.choices["seasons"] == [12]
+    assert max(against_persistence(result)) < 1.05
+
+
+@pytest.mark.parametrize(
+    ("rows", "factor"), [([40], 1000), ([0], 50), ([30, 31], -20), ([9, 44, 93], 100), ([60], 0)]
+)
+def test_outliers_neither_hide_the_season_nor_echo(forecast, rows, factor):
+    spoilt = sales()
+    spoilt[rows] *= factor
+    result, clean = forecast(spoilt), forecast(sales())
+    assert result.choices["seasons"] == [12]
+    assert result.metrics["test"]["rmse"] < 2 * clean.metrics["test"]["rmse"]
+    assert clean.model.predict(spoilt) == pytest.approx(clean.model.predict(sales()), rel=0.05)
+
+
+def test_an_outlier_in_the_latest_row_is_followed_within_a_wide_interval(forecast):
+    values = 50 + noise(100)
+    first = forecast(values).model.forecast(np.append(values, 500)).iloc[0]
+    assert first["predicted"] == pytest.approx(500, rel=0.1) and first["lower"] < 50
+
+
+def test_a_rare_peak_that_recurs_is_a_season_and_no_outlier(forecast):
+    values = 10 + noise(1008) + 40 * (np.arange(1008) % 168 == 1)
+    before, peak, after = forecast(values).table["predicted"]
+    assert max(before, after) < 12 and peak > 30
+
+
+def test_a_rare_peak_that_a_known_column_explains_is_no_outlier(forecast):
+    sale = np.isin(np.arange(303), [31, 120, 177, 260, 301]).astype(float)
+    table = pd.DataFrame({"sale": sale, "sold": 10 + noise(303) + 60 * sale})
+    table.loc[300:, "sold"] = np.nan
+    predicted = forecast(table, known="sale").table["predicted"]
+    assert predicted.tolist() == pytest.approx([10, 70, 10], abs=4)
 
 
 def test_a_short_history_keeps_the_trend(forecast):

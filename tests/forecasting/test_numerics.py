@@ -1,5 +1,7 @@
 """Each shortcut of the linear part beside its slow twin."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,6 +11,7 @@ from scipy.linalg import toeplitz
 from psorbf.forecasting.components import Structure
 from psorbf.forecasting.lags import _autoregression, _keeps_its_level
 from psorbf.forecasting.likelihood import Whittle, exact_terms
+from psorbf.forecasting.recovery import PATIENT
 from psorbf.forecasting.ridge import GCV_CAUTION, PENALTIES, ridge, trusted_share
 from psorbf.forecasting.structural import Effects, Structural
 from psorbf.forecasting.transform import BoxCox
@@ -49,6 +52,21 @@ def test_the_filters_later_steps_are_its_first_step_repeated():
         for _ in range(5):
             history.append(model.taps @ history[-8:])
         assert model.ahead(values, np.array([origin]), 5)[0] == pytest.approx(history[-5:])
+
+
+def test_a_contest_pools_the_errors_of_each_step():
+    rng, origins = np.random.default_rng(6), np.arange(59)
+    model = Structural(BoxCox(), Structure(), NO_EFFECTS, rng.dirichlet(np.ones(4)))
+    values = rng.normal(size=(70, 1)).cumsum(axis=0)
+    ahead, y, losses = model.ahead(values, origins, 6), values[:, 0], []
+    margin = PATIENT.terms(model.impulse(1), 0.1)[2]
+    for row in range(59, 35, -1):
+        ours = sum((y[row] - ahead[row - step, step - 1]) ** 2 for step in range(1, 7))
+        theirs = sum((y[row] - y[row - step]) ** 2 for step in range(1, 7))
+        losses.append((ours - theirs) / (ours + theirs + margin))
+    contest = replace(PATIENT, begins=-1, is_full=1)
+    shares = contest.share(y[1:60] - ahead[:, 0], np.diff(y[:60]), model.impulse(1), 0.1)
+    assert 2 * shares[-1] - 1 == pytest.approx(PATIENT.memory @ losses)
 
 
 def test_ridge_matches_a_solve_at_each_penalty():

@@ -16,10 +16,11 @@ from psorbf.experiment.run import Result, Trained, refit, run_experiment
 from psorbf.forecasting.fitting import with_later_rows
 from psorbf.forecasting.forecaster import Band, Forecaster
 from psorbf.forecasting.ridge import ridge, trusted_share
+from psorbf.forecasting.structural import steps_after
 from psorbf.intervals.conformal import conformal_quantile, fewest_rows
 from psorbf.networks.registry import trainer_type
 from psorbf.progress import Progress, silent
-from psorbf.workers import working
+from psorbf.workers import Workers, working
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ def run_forecast(series: Series, settings: Settings, progress: Progress = silent
     with working(settings.jobs) as workers:
         forecaster, regression_share, errors = _weighed(table, run)
         forecaster = _with_band(forecaster, table, errors, settings.interval)
+        forecaster = _with_limits(forecaster, table, run.scored, workers)
         outputs = run.model.outputs(table.origins.x, workers)
         predictions = forecaster.predictions(table.origins, outputs)
         scored = delivered = _around(run.scored, forecaster)
@@ -60,7 +62,7 @@ def run_forecast(series: Series, settings: Settings, progress: Progress = silent
             latest = _with_regression(whole, regression_share)
             latest = _with_band(latest, table, errors, settings.interval)
             network = refit(run, whole.train, progress) if latest.share.any() else run.scored
-            delivered = _around(network, latest)
+            delivered = _around(network, _with_limits(latest, whole, network, workers))
         future = delivered.model.next_steps(table.series)
 
     fields = vars(run) | table.file_rows()
@@ -113,13 +115,33 @@ def _overlaps_training(table: LagTable, folds: Folds) -> Bools:
     seen = np.zeros(len(rows), int)
     for fold in folds:
         seen[fold.held_out] = rows[fold.train].max() + horizon
-    return rows[:, None] + np.arange(1, horizon + 1) <= seen[:, None]
+    return steps_after(rows, horizon) <= seen[:, None]
 
 
 def _with_regression(table: LagTable, share: Floats) -> Forecaster:
     rows, origins = table.training, table.origins
     weights, intercept = ridge(origins.x[rows], (table.truth - origins.structural)[rows])
     return replace(table.forecaster, weights=share * weights, intercept=share * intercept)
+
+
+def _with_limits(
+    forecaster: Forecaster, table: LagTable, network: Trained, workers: Workers
+) -> Forecaster:
+    """The largest corrections on the training rows. Other columns may rightly pass theirs."""
+    if forecaster.is_plain:
+        return forecaster
+
+    def largest(corrections: Floats) -> Floats:
+        sizes = np.abs(corrections).max(axis=0)
+        return np.where(sizes > 0, sizes, np.inf)
+
+    rows, origins = table.training, table.origins
+    if not forecaster.layout.schema.features:
+        regression = largest(forecaster.regression(origins.x[rows]))
+        forecaster = replace(forecaster, largest_regression=regression)
+    outputs = network.model.outputs(origins.x[rows], workers)
+    departures = outputs + (forecaster.anchor(origins) - forecaster.linear(origins))[rows]
+    return replace(forecaster, largest_departure=largest(departures))
 
 
 def _with_band(

@@ -18,6 +18,7 @@ from psorbf.experiment.metrics import Metrics, regression_metrics
 from psorbf.forecasting.fitting import choose_forecaster
 from psorbf.forecasting.forecaster import Forecaster, Origins, check_future
 from psorbf.forecasting.lags import FEWEST_LAGS
+from psorbf.forecasting.structural import steps_after
 from psorbf.intervals.conformal import interval_metrics
 
 FEWEST_TABLE_ROWS = 8  # to train on
@@ -45,8 +46,8 @@ class LagTable:
     def of(cls, series: Series, end: int, forecaster: Forecaster) -> Self:
         values = forecaster.values(series)
         origins = forecaster.origins(series, values, forecaster.rows_needed - 1)
-        target = forecaster.structural.transform.apply(values[:, 0])
-        truth = target[origins.rows[:, None] + np.arange(1, forecaster.horizon + 1)]
+        target = forecaster.structural.cleaned(values)
+        truth = target[steps_after(origins.rows, forecaster.horizon)] + origins.excess
         return cls(series, end, forecaster, origins, truth)
 
     @cached_property
@@ -54,7 +55,7 @@ class LagTable:
         """(origins, horizon): whether the file has the value."""
         horizon = self.forecaster.horizon
         padded = np.append(self.series.is_true, np.zeros(horizon, bool))
-        return padded[self.origins.rows[:, None] + np.arange(1, horizon + 1)]
+        return padded[steps_after(self.origins.rows, horizon)]
 
     @cached_property
     def training(self) -> Ints:

@@ -36,7 +36,7 @@ def choose_forecaster(series: Series, end: int, horizon: int, lags: list[int] | 
     effects = _effects(series, end, _known(series))
     structural = choose_structural(values, gaps, effects, tuple(calendar.values()))
     values, seasons = structural.filled(values, gaps), structural.structure.seasons
-    target = structural.transform.apply(values[:, 0])
+    target = structural.cleaned(values)
     origins = np.flatnonzero(series.is_true[1:end])[-FITTED_ROWS:]
     origins = origins[origins >= structural.period - 1]
     errors = target[origins + 1] - structural.ahead(values, origins, 1)[:, 0]
@@ -87,6 +87,8 @@ def _unweighted(
         share=nothing,
         deviation=nothing,
         is_nonnegative=not is_plain and bool(np.nanmin(series.y[:end]) >= 0),
+        largest_regression=nothing + np.inf,
+        largest_departure=nothing + np.inf,
     )
 
 

@@ -12,7 +12,7 @@ from psorbf.data.series.series import Layout, Series
 from psorbf.data.table import counted, listed
 from psorbf.errors import UserError
 from psorbf.forecasting.lags import Lags
-from psorbf.forecasting.recovery import corrections, persistence_share
+from psorbf.forecasting.recovery import faded
 from psorbf.forecasting.structural import Structural
 
 # An interval's width follows the latest one-step errors, with these weights.
@@ -29,6 +29,7 @@ class Origins:
     latest: Floats  # (origins, 1)
     structural: Floats  # (origins, horizon)
     recent_error: Floats  # (origins, 1)
+    excess: Floats  # (origins, 1): of the latest value, if it is an outlier
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,9 @@ class Forecaster:
     share: Floats  # (horizon,)
     deviation: Floats  # (horizon,), of the transformed errors
     is_nonnegative: bool
+    # (horizon,) each: the largest corrections in training, past which they are `faded`.
+    largest_regression: Floats
+    largest_departure: Floats  # of the network from the linear part
     band: Band | None = None
 
     @property
@@ -86,35 +90,36 @@ class Forecaster:
     def origins(self, series: Series, values: Floats, first: int) -> Origins:
         """Every row from `first` to the latest."""
         start = max(first - len(RECENT), self.structural.period - 1)
-        ahead = self.structural.ahead(values, np.arange(start, series.length), self.horizon)
-        values = np.column_stack([self.structural.transform.apply(values[:, 0]), values[:, 1:]])
         is_true = np.append(False, series.is_true[start + 1 : series.length])
-        latest = values[start : series.length, :1]
-        errors = is_true * np.append(0, latest[1:, 0] - ahead[:-1, 0])
-        if variance := self.structural.error_variance:
-            ahead += corrections(errors, variance, self.structural.weights(self.horizon))
-        if self.structural.may_give_way:
-            changes = is_true * np.append(0, np.diff(latest[:, 0]))
-            ahead += persistence_share(errors, changes, variance)[:, None] * (latest - ahead)
+        ahead, errors = self.structural.recovered(
+            values, np.arange(start, series.length), is_true, self.horizon
+        )
+        given = self.structural.transform.apply(values[first : series.length, :1])
+        values = np.column_stack([self.structural.cleaned(values), values[:, 1:]])
         sums, counts = (
             np.convolve(each, RECENT)[first - start : len(errors), None]
             for each in (np.abs(errors), is_true)
         )
         rows = np.arange(first, series.length)
         recent = sums / np.where(counts > 0, counts, np.nan)
-        x = self.lags.table(values, rows)
-        return Origins(rows, x, values[rows, :1], ahead[first - start :], recent)
+        # An outlier cannot be told from a jump until later rows come, so it is followed for now.
+        x, excess = self.lags.table(values, rows), given - values[rows, :1]
+        return Origins(rows, x, given, ahead[first - start :] + excess, recent, excess)
 
     def anchor(self, origins: Origins) -> Floats:
         """What the network's outputs are measured from."""
         return origins.latest * (not self.is_plain)
 
+    def regression(self, x: Floats) -> Floats:
+        return x @ self.weights + self.intercept
+
     def linear(self, origins: Origins) -> Floats:
-        return origins.structural + origins.x @ self.weights + self.intercept
+        return origins.structural + faded(self.regression(origins.x), self.largest_regression)
 
     def blended(self, origins: Origins, outputs: Floats) -> Floats:
         linear = self.linear(origins)
-        return linear + self.share * (self.anchor(origins) + outputs - linear)
+        departure = self.anchor(origins) + outputs - linear
+        return linear + self.share * faded(departure, self.largest_departure)
 
     def in_units(self, origins: Origins, transformed: Floats) -> Floats:
         return self._floored(origins, self.structural.transform.mean(transformed, self.deviation))
@@ -125,7 +130,7 @@ class Forecaster:
         predicted = self.in_units(origins, centre)
         if not self.band:
             return {"predicted": predicted}
-        reach = self.band.reach * self.band.scale(origins)
+        reach = self.band.reach * self.band.scale(origins) + np.abs(origins.excess)
         lower, upper = (
             self._floored(origins, self.structural.transform.undo(centre + side))
             for side in (-reach, reach)

@@ -6,9 +6,11 @@ from typing import Self
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from psorbf.arrays import Floats, Ints
+from psorbf.arrays import Bools, Floats, Ints
+from psorbf.forecasting import recovery
 from psorbf.forecasting.components import Structure
 from psorbf.forecasting.likelihood import Whittle, refined, solved
+from psorbf.forecasting.outliers import SPAN, excess, find_outliers, limit_for, running_median
 from psorbf.forecasting.ridge import ridge
 from psorbf.forecasting.seasons import find_structure, whole_seasons
 from psorbf.forecasting.transform import BoxCox
@@ -22,6 +24,7 @@ POWER_TEMPERATURE = 2.0
 # The gain in log likelihood over a random walk at which the filter counts for half.
 EVEN_ODDS = 6.0
 BLOCK_CELLS = 2**18
+LEAST_SURPRISE = 3  # in standard deviations: a short series may have had no error so large
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,8 @@ class Structural:
     taps: Floats  # the next value's weights on the latest values, oldest first; they sum to 1
     error_variance: float = 0.0  # of its one-step errors in training; 0 if it was not fitted
     drift: float = 0.0  # the mean change in training
+    largest_error: float = np.inf  # of those one-step errors
+    outlier_limit: float = np.inf  # from the median of the latest transformed values
 
     @property
     def period(self) -> int:
@@ -59,9 +64,15 @@ class Structural:
         return min(round(max(self.structure.seasons, default=1)), len(self.taps))
 
     @property
-    def may_give_way(self) -> bool:
-        """To persistence, which would lose a season, or the effect of known columns."""
-        return bool(self.error_variance and not (self.structure.seasons or len(self.effects.knots)))
+    def contests(self) -> tuple[recovery.Contest, ...]:
+        """Against persistence, which may win a few rows in a flat part of any season."""
+        if not self.error_variance:
+            return ()
+        return (recovery.PATIENT,) if self.structure.seasons else (recovery.PATIENT, recovery.QUICK)
+
+    def impulse(self, horizon: int) -> Floats:
+        """How an error moves the values from its own row on, for as long as recovery looks."""
+        return np.append(1, self.weights(max(horizon, recovery.PATIENT.steps))[-1])
 
     def weights(self, horizon: int) -> Floats:
         """(window, horizon): each step takes the forecasts before it for values."""
@@ -70,17 +81,44 @@ class Structural:
             steps.append(np.concatenate([[0], steps[-1][:-1]]) + steps[-1][-1] * self.taps)
         return np.column_stack(steps)
 
+    def cleaned(self, values: Floats) -> Floats:
+        """The transformed target, with each outlier replaced from the rows before it."""
+        target = self.transform.apply(values[:, 0])
+        return target - excess(target - self.effects.apply(values), self.outlier_limit)
+
     def ahead(self, values: Floats, origins: Ints, horizon: int) -> Floats:
-        """(origins, horizon), transformed. Only known columns are read past an origin."""
+        """(origins, horizon), of `cleaned`. Only known columns are read past an origin."""
         effect = self.effects.apply(values)
-        rest = self.transform.apply(values[:, 0]) - effect
-        future = origins[:, None] + np.arange(1, horizon + 1)
-        return self._filtered(rest, origins, self.weights(horizon)) + effect[future]
+        rest = self.cleaned(values) - effect
+        future = effect[steps_after(origins, horizon)]
+        return self._filtered(rest, origins, self.weights(horizon)) + future
+
+    def recovered(
+        self, values: Floats, origins: Ints, is_true: Bools, horizon: int
+    ) -> tuple[Floats, Floats]:
+        """`ahead`, caught up after any break, and the filter's one-step error at each origin.
+
+        The origins are consecutive. The error counts as 0 at those that are not `is_true`.
+        """
+        ahead, effect = self.ahead(values, origins, horizon), self.effects.apply(values)
+        latest = self.cleaned(values)[origins]
+        errors = is_true * np.append(0, latest[1:] - ahead[:-1, 0])
+        if not (variance := self.error_variance):
+            return ahead, errors
+        rest, impulse = latest - effect[origins], self.impulse(horizon)
+        shares = recovery.recurrence(errors, variance, self.largest_error)
+        ahead += recovery.corrections(errors, shares, recovery.responses(impulse, horizon))
+        changes = is_true * np.diff(rest, prepend=rest[0])
+        share = np.max(
+            [each.share(errors, changes, impulse, variance) for each in self.contests], 0
+        )
+        persistence = rest[:, None] + effect[steps_after(origins, horizon)]
+        return ahead + share[:, None] * (persistence - ahead), errors
 
     def filled(self, values: Floats, gaps: Ints) -> Floats:
         """`values` with the target at each gap, in rising order, forecast from the rows before."""
         effect, window = self.effects.apply(values), len(self.taps)
-        rest = self._padded(self.transform.apply(values[:, 0]) - effect)
+        rest = self._padded(self.cleaned(values) - effect)
         gaps = gaps[gaps >= self.period]
         for gap in gaps:
             rest[gap + window - 1] = rest[gap - 1 : gap + window - 1] @ self.taps
@@ -105,16 +143,17 @@ class Structural:
         return np.concatenate([windows[origins[part]] @ weights for part in parts])
 
 
+def steps_after(origins: Ints, horizon: int) -> Ints:
+    """(origins, horizon): the rows that each origin forecasts."""
+    return origins[:, None] + np.arange(1, horizon + 1)
+
+
 def choose_structural(
     values: Floats, gaps: Ints, effects: Effects, calendar: tuple[float, ...]
 ) -> Structural:
     """Choose the seasons and the transformation, and fit. `gaps` hold stand-ins."""
-    latest = values[-FITTED_ROWS:]
-    target = latest[:, 0]
-    if target.min() < 0 or not target.any():
-        transform = BoxCox()
-    else:
-        transform = BoxCox(0.5, float(target[target > 0].min()))
+    latest, _ = _without_outliers(values[-FITTED_ROWS:], effects)
+    transform = _square_root(latest[:, 0])
     structure = find_structure(_unit(_changes(latest, transform, effects)), calendar)
     if transform.power != 1:
         transform = replace(transform, power=_mean_power(latest, transform, structure, effects))
@@ -127,7 +166,9 @@ def fit_structural(values: Floats, gaps: Ints, model: Structural) -> Structural:
     Each depends on the other, and both on what fills the gaps, so a second pass may follow.
     """
     start = max(len(values) - FITTED_ROWS, 0)
-    values, gaps = values[start:], gaps[gaps >= start] - start
+    values, outliers = _without_outliers(values[start:], model.effects)
+    gaps = np.union1d(gaps[gaps >= start] - start, outliers)
+    model = replace(model, outlier_limit=np.inf)
     changes = _changes(values, model.transform, model.effects)
     for _ in range(2 if len(gaps) or len(model.effects.knots) else 1):
         drift = float(whole_seasons(changes, model.structure).mean())
@@ -140,11 +181,32 @@ def fit_structural(values: Floats, gaps: Ints, model: Structural) -> Structural:
             whitened = np.column_stack([target, *basis])[is_true]
             model = replace(model, effects=model.effects.fitted(whitened[:, 1:], whitened[:, 0]))
         values = model.filled(values, gaps)
-        changes = np.diff(model.transform.apply(values[:, 0]) - model.effects.apply(values))
-    errors = model.innovations(np.append(0, changes.cumsum()))
+        rest = model.transform.apply(values[:, 0]) - model.effects.apply(values)
+        changes = np.diff(rest)
     # The first errors come from a short history. Even an exact series has some by rounding.
-    variance = np.mean(errors[len(errors) // 3 :] ** 2) + 1e-20 * np.mean(changes**2)
-    return replace(model, error_variance=float(variance))
+    errors = model.innovations(rest - rest[0])
+    errors = errors[len(errors) // 3 :]
+    variance = float(np.mean(errors**2) + 1e-20 * np.mean(changes**2))
+    largest = max(float(np.abs(errors).max()), LEAST_SURPRISE * variance**0.5)
+    return replace(
+        model, error_variance=variance, largest_error=largest, outlier_limit=limit_for(rest)
+    )
+
+
+def _square_root(target: Floats) -> BoxCox:
+    """Halfway between the powers, so it serves until one is chosen. None for negative values."""
+    if target.min() < 0 or not target.any():
+        return BoxCox()
+    return BoxCox(0.5, float(target[target > 0].min()))
+
+
+def _without_outliers(values: Floats, effects: Effects) -> tuple[Floats, Ints]:
+    """`values` with its neighbours' median for each outlier, and the outliers' rows."""
+    transform = _square_root(values[:, 0])
+    unexplained = np.append(0, _changes(values, transform, effects).cumsum())
+    rows, values = find_outliers(transform.apply(values[:, 0]), unexplained), values.copy()
+    values[rows, 0] = running_median(values[:, 0], SPAN // 2)[rows]
+    return values, rows
 
 
 def _changes(values: Floats, transform: BoxCox, effects: Effects) -> Floats:

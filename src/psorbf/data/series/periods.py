@@ -52,9 +52,9 @@ def _numbered(values: Floats) -> tuple[Floats, int]:
     distinct = np.unique(values)
     if 100 <= distinct[-1] <= 2400 and np.all(distinct % 100 < 60):  # 1345 is a quarter to two
         minutes = values // 100 * 60 + values % 100
-        step = np.diff(np.unique(minutes)).min(initial=60)
+        step = float(np.diff(np.unique(minutes)).min(initial=60))
         return minutes / step, round(1440 / step)
-    step = np.diff(distinct).min() if len(distinct) > 1 else 1
+    step = float(np.diff(distinct).min()) if len(distinct) > 1 else 1
     periods = values / step - (distinct[0] > 0)
     count = round(periods.max()) + 1
     if periods.min() > 0:  # the nights are left out

@@ -16,6 +16,8 @@ is_floored = f.is_nonnegative && X(t, 1) >= 0;
 X(:, 1) = box_cox(X(:, 1), f);
 
 effect = max(X(:, f.effect_columns), f.effect_knots) * f.effect_weights';
+excess = outliers(X(1:t, 1) - effect(1:t), f);
+X(1:t, 1) = X(1:t, 1) - excess;
 rest = X(:, 1) - effect;
 origins = t - (0:numel(f.recent))';
 windows = origins + (1 - size(f.filter, 1):0);
@@ -24,32 +26,37 @@ sources(windows < 1) = mod(windows(windows < 1) - 1, f.period) + 1;
 past = reshape(rest(sources), size(windows)) + f.drift * (windows - sources);
 has_error = origins(2:end) >= f.period;
 errors = has_error .* (past(1:end - 1, end) - past(2:end, :) * f.filter(:, 1));  % latest first
-structural = past(1, :) * f.filter + effect(t + 1:t + steps)' + recovery(errors, f);
-if f.may_give_way
-    changes = has_error .* (past(1:end - 1, end) - past(2:end, end));
-    losses = (errors .^ 2 - changes .^ 2) ./ (errors .^ 2 + changes .^ 2 + f.margin);
-    share = min(max(f.contest * losses(1:numel(f.contest)), 0), 1);  % of persistence
-    structural = structural + share * (X(t, 1) - structural);
-end
+changes = has_error .* (past(1:end - 1, end) - past(2:end, end));
+ahead = past(1, :) * f.filter + recovery(errors, f);
+ahead = ahead + persistence_share(errors, changes, f) * (rest(t) - ahead);
+structural = ahead + effect(t + 1:t + steps)' + excess(t);
 
 at = @(offsets) reshape(X(sub2ind(size(X), t + offsets, f.columns)), 1, []);
 x = at(f.offsets) - f.has_base .* at(f.bases);
 waves = f.periods > 0;
 x(waves) = sin(2 * pi ./ f.periods(waves) .* x(waves) + f.phases(waves));
 
-linear = structural + x * f.weights + f.intercept;
+linear = structural + faded(x * f.weights + f.intercept, f.largest_regression, f);
 network = network_outputs(network_inputs(x + f.is_category(f.columns), model), model);
-centre = linear + f.share .* (network + ~f.is_plain * X(t, 1) - linear);
+departure = network + ~f.is_plain * (X(t, 1) + excess(t)) - linear;
+centre = linear + f.share .* faded(departure, f.largest_departure, f);
 predicted = (undo_box_cox(centre - f.deviation, f) + undo_box_cox(centre + f.deviation, f))' / 2;
 [low, high] = deal([]);
 if ~isempty(f.level)
     recent = f.recent * abs(errors) / (f.recent * has_error) / f.usual_error;
     if isnan(recent), recent = 1; end
-    reach = f.reach * (f.steady_share + (1 - f.steady_share) * recent);
+    reach = f.reach * (f.steady_share + (1 - f.steady_share) * recent) + abs(excess(t));
     low = min(undo_box_cox(centre - reach, f)', predicted);
     high = max(undo_box_cox(centre + reach, f)', predicted);
 end
 if is_floored, [predicted, low, high] = deal(max(predicted, 0), max(low, 0), max(high, 0)); end
+end
+
+function excess = outliers(column, f)
+% How far each value lies from the median of the latest rows, where that is past the limit.
+windows = min(max((1:numel(column))' - f.span, 0) + (1:f.span), numel(column));
+excess = column - median(reshape(column(windows), size(windows)), 2);
+excess(abs(excess) <= f.outlier_limit) = 0;
 end
 
 function correction = recovery(errors, f)
@@ -59,8 +66,29 @@ if f.inertia == 0, return; end
 newer = errors(1:numel(f.memory));
 older = errors(2:numel(f.memory) + 1);
 correlation = f.memory * (newer .* older) / (f.memory * (newer .^ 2 + older .^ 2) / 2 + f.inertia);
-share = min(max((correlation - f.begins) / (f.is_full - f.begins), 0), 1);
+surprise = ramp(abs(errors(1)) / f.largest_error, 1, 1 + f.surprise);
+share = max(ramp(correlation, f.begins, f.is_full), surprise);
 correction = errors(1) * share .^ (1:numel(f.share)) * f.responses;
+end
+
+function share = persistence_share(errors, changes, f)
+share = 0;
+for k = 1:numel(f.contests)
+    contest = f.contests{k};
+    windows = (1:numel(contest.memory))' + (0:contest.steps - 1);
+    ours = sum((errors(windows) * contest.ours) .^ 2, 2);
+    theirs = sum((changes(windows) * contest.theirs) .^ 2, 2);
+    loss = contest.memory * ((ours - theirs) ./ (ours + theirs + contest.margin));
+    share = max(share, ramp(loss, contest.begins, contest.is_full));
+end
+end
+
+function correction = faded(correction, largest, f)
+correction = correction .* ramp(abs(correction) ./ largest, f.fading, 1);
+end
+
+function share = ramp(values, at_zero, at_one)
+share = min(max((values - at_zero) / (at_one - at_zero), 0), 1);
 end
 
 function z = box_cox(y, f)

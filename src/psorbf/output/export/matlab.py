@@ -14,7 +14,7 @@ from scipy.io import savemat
 from psorbf.data.dataset import Label
 from psorbf.data.words import GAPS_IN_CATEGORIES, meaning
 from psorbf.errors import UserError
-from psorbf.forecasting import recovery
+from psorbf.forecasting import outliers, recovery
 from psorbf.forecasting.forecaster import RECENT, STEADY_SHARE, Forecaster
 from psorbf.intervals.width import Intervals
 from psorbf.model import Model
@@ -107,6 +107,8 @@ def _variables(model: Model) -> dict[str, Any]:
 def _forecaster(forecaster: Forecaster) -> dict[str, Any]:
     structural, effects = forecaster.structural, forecaster.structural.effects
     own = "weights intercept share deviation is_plain is_nonnegative rows_needed future_rows"
+    own += " largest_regression largest_departure"
+    impulse = structural.impulse(forecaster.horizon)
     fields = {name: getattr(forecaster, name) for name in own.split()}
     fields |= vars(forecaster.lags) | vars(structural.transform)
     fields |= vars(forecaster.band) if forecaster.band else {"level": []}
@@ -121,15 +123,26 @@ def _forecaster(forecaster: Forecaster) -> dict[str, Any]:
         "inertia": recovery.INERTIA * structural.error_variance,
         "begins": recovery.BEGINS,
         "is_full": recovery.IS_FULL,
-        "responses": recovery.responses(structural.weights(forecaster.horizon)),
+        "responses": recovery.responses(impulse, forecaster.horizon),
         "drift": structural.drift,
-        "may_give_way": structural.may_give_way,
-        "contest": recovery.CONTEST / recovery.LOST,
-        "margin": recovery.MARGIN * structural.error_variance,
+        "largest_error": structural.largest_error,
+        "surprise": recovery.SURPRISE,
+        "fading": recovery.FADING,
+        "outlier_limit": structural.outlier_limit,
+        "span": outliers.SPAN,
         "effect_columns": effects.columns[None] + 1,
         "effect_knots": effects.knots[None],
         "effect_weights": effects.weights[None],
     }
+    contests = []
+    for contest in structural.contests:
+        ours, theirs, margin = contest.terms(impulse, structural.error_variance)
+        contests.append(vars(contest) | {"ours": ours, "theirs": theirs, "margin": margin})
+    return _doubles(fields) | {"contests": _cell(map(_doubles, contests))}
+
+
+def _doubles(fields: dict[str, Any]) -> dict[str, Any]:
+    """One integer or single among MATLAB's operands would make the whole result one."""
     return {name: np.asarray(values, np.float64) for name, values in fields.items()}
 
 
@@ -146,8 +159,7 @@ def _group(units: Units) -> dict[str, Any]:
         "scale": metric.scale if metric else np.ones(units.centers.shape[1]),
         "mix": metric.mix if metric and metric.mix is not None else nothing,
     }
-    # One integer or single among MATLAB's operands would make the whole result one.
-    return {name: np.asarray(values, np.float64) for name, values in fields.items()}
+    return _doubles(fields)
 
 
 def _intervals(intervals: Intervals | None) -> Any:

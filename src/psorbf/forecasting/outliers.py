@@ -1,0 +1,63 @@
+"""Values so far from their neighbours that they would hide the season, and echo in forecasts."""
+
+import numpy as np
+
+from psorbf.arrays import Floats, Ints
+from psorbf.forecasting.seasons import USUAL
+
+SPAN = 5  # rows of a running median, which passes over two wild ones
+WILD = 3  # times a large change
+# A large change is passed by this share of the changes and so many more, but by a quarter at most.
+RARE_SHARE, RARE_ROWS = 0.02, 6
+HEADROOM = 1.5  # over the furthest that an ordinary training row lies from the median
+REGULAR = 0.75  # the share of seasons in which a peak must recur
+
+
+def running_median(column: Floats, ahead: int = 0) -> Floats:
+    """Of the rows up to `ahead` past each. Near either end, the window stops sliding."""
+    starts = np.clip(np.arange(len(column)) + ahead + 1 - SPAN, 0, max(len(column) - SPAN, 0))
+    return np.median(column.take(starts[:, None] + np.arange(SPAN), mode="clip"), axis=1)
+
+
+def excess(column: Floats, limit: float) -> Floats:
+    """How far each value lies from the median of the latest rows, where that is past the limit."""
+    deviations = column - running_median(column)
+    return np.where(np.abs(deviations) > limit, deviations, 0)
+
+
+def limit_for(ordinary: Floats) -> float:
+    """The limit that `excess` takes, from training rows without outliers."""
+    furthest = float(np.abs(ordinary - running_median(ordinary)).max())
+    return max(_wild_size(ordinary), HEADROOM * furthest)
+
+
+def find_outliers(column: Floats, unexplained: Floats) -> Ints:
+    """Rows far from those on both sides, but for a season's peaks and known columns' effects.
+
+    `unexplained` is the column less those effects.
+    """
+    deviations, left = (each - running_median(each, SPAN // 2) for each in (column, unexplained))
+    rows = np.flatnonzero(
+        (np.abs(deviations) > _wild_size(column)) & (2 * np.abs(left) > np.abs(deviations))
+    )
+    return rows[[not _recurs(deviations, row, rows) for row in rows.tolist()]]
+
+
+def _wild_size(column: Floats) -> float:
+    sizes = np.abs(np.diff(column))
+    sizes = sizes[sizes > 0]  # in a series that is mostly zero, the rest are not outliers
+    if not len(sizes):
+        return np.inf
+    return WILD * float(np.quantile(sizes, max(1 - RARE_SHARE - RARE_ROWS / len(sizes), 0.75)))
+
+
+def _recurs(deviations: Floats, row: int, others: Ints) -> bool:
+    """Whether like peaks come at even steps from this one, give or take a row."""
+    is_like = np.convolve(deviations / deviations[row] > 1 / 3, np.ones(3), "same") > 0
+    distances = np.unique(np.abs(others - row))
+    for period in distances[distances >= SPAN][:SPAN]:
+        fewest = 2 if np.abs(np.array(USUAL) - period).min() < 1 else 3
+        peaks = is_like[row % period :: period]
+        if peaks.sum() >= fewest and peaks.mean() >= REGULAR:
+            return True
+    return False
