@@ -4,7 +4,7 @@ from abc import abstractmethod
 from typing import ClassVar
 
 import numpy as np
-from scipy.linalg import qr_multiply, solve_triangular
+from scipy.linalg.lapack import dgeqp3, dormqr, dtrtrs
 from scipy.spatial.distance import cdist
 
 from psorbf.arrays import Floats, Ints
@@ -17,6 +17,8 @@ from psorbf.workers import blocks
 
 # A pass over a kernel goes by strips that stay in the cache.
 STRIP_ROWS = 64
+BLOCK = 64  # the most columns that LAPACK takes at a time
+EPSILON = float(np.finfo(float).eps)
 
 
 def gaussian(squared_distances: Floats, spread: Floats | float) -> Floats:
@@ -36,12 +38,22 @@ def basic_solution(hidden: Floats, targets: Floats, row_weights: Floats) -> Floa
 
 
 def backslash(design: Floats, targets: Floats) -> Floats:
-    """Least squares by pivoted QR, with weight zero past the numerical rank. Spoils `design`."""
-    projected, r, order = qr_multiply(design, targets.T, pivoting=True, overwrite_a=True)
-    pivots = np.abs(np.diag(r))
-    rank = int((pivots > max(design.shape) * np.finfo(float).eps * pivots[0]).sum())
-    weights = np.zeros((design.shape[1], targets.shape[1]))
-    weights[order[:rank]] = solve_triangular(r[:rank, :rank], projected.T[:rank])
+    """Least squares by pivoted QR, with weight zero past the numerical rank. Spoils `design`.
+
+    It calls LAPACK directly, since SciPy's checks take longer than a small solve.
+    """
+    unknowns, outputs = design.shape[1], targets.shape[1]
+    workspace = BLOCK * (unknowns + outputs + 2 * BLOCK)
+    factor, order, tau, _, _ = dgeqp3(design, workspace, overwrite_a=True)
+    pivots, reflectors = np.abs(factor.diagonal()), factor[:, : len(tau)]
+    rank = np.count_nonzero(pivots > max(design.shape) * EPSILON * pivots[0])
+    if targets.flags.f_contiguous:  # from whichever side needs no transposing
+        projected = dormqr("L", "T", reflectors, tau, targets, workspace)[0]
+    else:
+        projected = dormqr("R", "N", reflectors, tau, targets.T, workspace)[0].T
+    solved, _ = dtrtrs(factor[:rank, :rank].T, projected[:rank], lower=True, trans=1)
+    weights = np.zeros((unknowns, outputs))
+    weights[order[:rank] - 1] = solved
     return weights
 
 

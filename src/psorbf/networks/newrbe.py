@@ -4,12 +4,12 @@ import numpy as np
 from scipy.linalg.lapack import dpstrf
 
 from psorbf.arrays import Floats, Ints
-from psorbf.networks.matlab import MatlabTrainer, backslash, basic_solution
+from psorbf.networks.matlab import EPSILON, MatlabTrainer, backslash, basic_solution
 
 # At wide spreads, where searches mostly end, one factorisation of the kernel serves every fold.
 FEWEST_ROWS = 200  # with fewer it saves next to nothing
 LOW_RANK = 0.55  # of the rows; past it the rotation costs what it saves
-ROUNDING = 8 * float(np.finfo(float).eps)  # of a response, after the factorisation's sums
+ROUNDING = 8 * EPSILON  # of a response, after the factorisation's sums
 
 
 class NewrbeTrainer(MatlabTrainer):

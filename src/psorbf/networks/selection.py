@@ -12,10 +12,9 @@ Arrays lead with (spreads, folds): an entry per network.
 import numpy as np
 
 from psorbf.arrays import Bools, Floats, Ints
-from psorbf.networks.matlab import STRIP_ROWS, basic_solution
+from psorbf.networks.matlab import EPSILON, STRIP_ROWS, basic_solution
 from psorbf.workers import blocks
 
-EPSILON = float(np.finfo(float).eps)
 TINY = 1e-290
 # Bounds the rounding error of a column, as a share of its length. Less than this is noise.
 ROUNDING = 16 * EPSILON
@@ -113,13 +112,13 @@ class Selection:
     def _recompute(self, networks: Bools, stale: Bools) -> Ints:
         """Refresh norms that downdating has cancelled, as pivoted QR does; return each best."""
         each_products, each_norms = [], []
-        for spread, fold in np.argwhere(networks).tolist():
+        for spread, fold in np.argwhere(networks).tolist():  # `dot` starts sooner than `@`
             basis, train = self.basis[spread, fold, : self.steps], self.train[fold]
             left = self.kernels[spread].compress(stale[spread, fold], axis=0)
-            left -= (left @ (basis * train).T) @ basis
-            each_products.append(self.unit_targets[fold] @ left.T)
-            each_norms.append(np.square(left, out=left) @ train)
-        products, fresh = np.hstack(each_products), np.concatenate(each_norms)
+            left -= left.dot((basis * train).T).dot(basis)
+            each_products.append(left.dot(self.unit_targets[fold].T))
+            each_norms.append(np.square(left, out=left).dot(train))
+        products, fresh = np.concatenate(each_products).T, np.concatenate(each_norms)
         first = self.first_norms[stale]
         fresh[fresh <= (2 * ROUNDING) ** 2 * first] = np.inf
 
