@@ -18,6 +18,7 @@ MOST_FOLDS_AT_ONCE = 32
 
 class NewrbTrainer(MatlabTrainer):
     row_limit = 20_000
+    threaded_size = 100
 
     def scan_range(self) -> tuple[float, float]:
         return self.problem.typical_distance / 50, self.problem.typical_distance * 50

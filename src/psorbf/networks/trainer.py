@@ -1,7 +1,7 @@
 """What the experiment asks of each kind of network."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -51,8 +51,12 @@ class Trainer(ABC):
     objective: Criterion | None = None
     # The most that `polish` may spend after each search.
     polish_evaluations = 0
+    # With fewer rows and inputs together, threads only fight over the interpreter's lock.
+    threaded_size = 0
 
     def __init__(self, problem: Problem, context: Context) -> None:
+        if sum(problem.x.shape) < self.threaded_size:
+            context = replace(context, workers=Workers())
         self.problem, self.context = problem, context
         if problem.labels is None and problem.targets.shape[1] > 1:
             self.objective = Criterion.BALANCED_CV_MSE

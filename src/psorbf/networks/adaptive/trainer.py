@@ -33,6 +33,7 @@ class AdaptiveTrainer(Trainer):
     swarm_size = 6
     iterations = 6
     patience = None
+    threaded_size = 250
 
     def __init__(self, problem: Problem, context: Context) -> None:
         self.unit, fixed = problem.typical_distance, context.settings.spread
@@ -42,7 +43,7 @@ class AdaptiveTrainer(Trainer):
         if problem.labels is not None:
             self.objective = Criterion.CV_BRIER
         self.scaled = replace(problem, x=problem.x / self.unit)
-        self.nested = nested = Nested(self.scaled, context, fixed and fixed / self.unit)
+        self.nested = nested = Nested(self.scaled, self.context, fixed and fixed / self.unit)
         kept = [each for each in np.argsort(-nested.shares, kind="stable") if nested.shares[each]]
         self.kernels = [nested.candidates[each].final for each in kept]
         self.shares = nested.shares[kept]
