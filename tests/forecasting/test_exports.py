@@ -11,7 +11,7 @@ import pytest
 
 from psorbf.output.export import export_model
 
-CASES = "everything", "short history", "plain", "ended trend", "outliers", "surprise"
+CASES = "everything", "short history", "plain", "ended trend", "outliers", "spikes", "surprise"
 
 
 @pytest.fixture(scope="module", params=CASES)
@@ -28,11 +28,12 @@ def case(request, forecast, load):
         )
         model = forecast(table).model
         table.loc[200:, "load"] = table.loc[199, "load"] + np.array([0.5, 0.2, 1.5])
-    elif request.param in ("outliers", "surprise"):
+    elif request.param in CASES[4:]:
         table = load[["load"]].dropna()
+        table.loc[60, "load"] *= 9 if request.param == "spikes" else 1
         model = forecast(table).model
-        if request.param == "outliers":
-            table.loc[[0, 150, 151, 193, 199], "load"] *= [9, 30, 20, -5, 4]
+        if request.param != "surprise":
+            table.loc[[0, 150, 151, 170, 199], "load"] *= [9, 30, 20, -5, 4]
         else:
             table.loc[197:, "load"] += 200
     else:

@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 
 import psorbf
 from psorbf import UserError
+from psorbf.forecasting.outliers import running_median
 
 
 def noise(rows, seed=0):
@@ -154,10 +155,24 @@ def test_outliers_neither_hide_the_season_nor_echo(forecast, rows, factor):
     assert clean.model.predict(spoilt) == pytest.approx(clean.model.predict(sales()), rel=0.05)
 
 
+def test_a_season_that_outgrows_its_training_rows_has_no_outliers(forecast):
+    row = np.arange(400)
+    values = np.sin(2 * np.pi * row / 12) * np.interp(row, [280, 400], [30, 150]) + noise(400)
+    trained = forecast(values[:280]).model.forecaster.structural
+    assert trained.outlier_limit < np.abs(values - running_median(values)).max()
+    assert trained.cleaned(values[:, None]).tolist() == values.tolist()
+
+
 def test_an_outlier_in_the_latest_row_is_followed_within_a_wide_interval(forecast):
     values = 50 + noise(100)
     first = forecast(values).model.forecast(np.append(values, 500)).iloc[0]
     assert first["predicted"] == pytest.approx(500, rel=0.1) and first["lower"] < 50
+
+
+def test_an_outlier_like_those_in_training_is_expected_to_pass(forecast):
+    values = 50 + noise(100) + 400 * (np.arange(100) == 30)
+    predicted = forecast(values).model.predict(np.append(values, 500))
+    assert predicted == pytest.approx(50, abs=2)
 
 
 def test_a_rare_peak_that_recurs_is_a_season_and_no_outlier(forecast):

@@ -29,7 +29,7 @@ class Origins:
     latest: Floats  # (origins, 1)
     structural: Floats  # (origins, horizon)
     recent_error: Floats  # (origins, 1)
-    excess: Floats  # (origins, 1): of the latest value, if it is an outlier
+    excess: Floats  # (origins, 1): of the latest value, if it is an outlier to be followed
 
 
 @dataclass(frozen=True)
@@ -102,9 +102,10 @@ class Forecaster:
         )
         rows = np.arange(first, series.length)
         recent = sums / np.where(counts > 0, counts, np.nan)
-        # An outlier cannot be told from a jump until later rows come, so it is followed for now.
-        x, excess = self.lags.table(values, rows), given - values[rows, :1]
-        return Origins(rows, x, given, ahead[first - start :] + excess, recent, excess)
+        x, cleaned = self.lags.table(values, rows), values[rows, :1]
+        # An outlier of a new size cannot yet be told from a jump, so it is followed for now.
+        excess = (given - cleaned) * (np.abs(given - cleaned) > self.structural.passing_size)
+        return Origins(rows, x, cleaned + excess, ahead[first - start :] + excess, recent, excess)
 
     def anchor(self, origins: Origins) -> Floats:
         """What the network's outputs are measured from."""

@@ -163,7 +163,7 @@ def _autoregression(target: Floats, most: int) -> tuple[int, float]:
     unit = np.ptp(target) or 1
     design = sliding_window_view(target / unit, most + 1)
     design = np.column_stack([design[:, -2::-1], design[:, -1]])
-    last_column = np.linalg.qr(design - design.mean(axis=0)).R[:, -1]
+    last_column = np.linalg.qr(design - design.mean(axis=0), mode="r")[:, -1]
     left = np.cumsum(last_column[::-1] ** 2)[::-1][1:] + 1e-300
     best = int((len(design) * np.log(left) + 2 * np.arange(len(left))).argmin())
     return best + 1, float(left[best] / len(design) * unit**2)

@@ -9,7 +9,11 @@ SPAN = 5  # rows of a running median, which passes over two wild ones
 WILD = 3  # times a large change
 # A large change is passed by this share of the changes and so many more, but by a quarter at most.
 RARE_SHARE, RARE_ROWS = 0.02, 6
-HEADROOM = 1.5  # over the furthest that an ordinary training row lies from the median
+HEADROOM = 2  # a size that was measured on the training rows is allowed so many times over
+# A series may swing more widely than in training, so an outlier also passes 8 times the mean of
+# the latest deviations. These are their weights.
+LATELY = np.full(24, 8 / 24)
+REACH = SPAN - 1 + len(LATELY)  # the earlier rows that tell whether one is an outlier
 REGULAR = 0.75  # the share of seasons in which a peak must recur
 
 
@@ -20,9 +24,11 @@ def running_median(column: Floats, ahead: int = 0) -> Floats:
 
 
 def excess(column: Floats, limit: float) -> Floats:
-    """How far each value lies from the median of the latest rows, where that is past the limit."""
+    """How far each value lies from the median of the latest rows, if it is an outlier."""
     deviations = column - running_median(column)
-    return np.where(np.abs(deviations) > limit, deviations, 0)
+    sizes = np.abs(deviations)
+    lately = np.convolve(np.append(0, sizes), LATELY)[: len(sizes)]
+    return np.where(sizes > np.maximum(limit, lately), deviations, 0)
 
 
 def limit_for(ordinary: Floats) -> float:

@@ -10,7 +10,14 @@ from psorbf.arrays import Bools, Floats, Ints
 from psorbf.forecasting import recovery
 from psorbf.forecasting.components import Structure
 from psorbf.forecasting.likelihood import Whittle, refined, solved
-from psorbf.forecasting.outliers import SPAN, excess, find_outliers, limit_for, running_median
+from psorbf.forecasting.outliers import (
+    HEADROOM,
+    SPAN,
+    excess,
+    find_outliers,
+    limit_for,
+    running_median,
+)
 from psorbf.forecasting.ridge import ridge
 from psorbf.forecasting.seasons import find_structure, whole_seasons
 from psorbf.forecasting.transform import BoxCox
@@ -55,8 +62,9 @@ class Structural:
     taps: Floats  # the next value's weights on the latest values, oldest first; they sum to 1
     error_variance: float = 0.0  # of its one-step errors in training; 0 if it was not fitted
     drift: float = 0.0  # the mean change in training
-    largest_error: float = np.inf  # of those one-step errors
+    largest_error: float = np.inf  # of those one-step errors, or of its outliers
     outlier_limit: float = np.inf  # from the median of the latest transformed values
+    passing_size: float = 0.0  # outliers up to this size are expected to pass, as in training
 
     @property
     def period(self) -> int:
@@ -166,7 +174,11 @@ def fit_structural(values: Floats, gaps: Ints, model: Structural) -> Structural:
     Each depends on the other, and both on what fills the gaps, so a second pass may follow.
     """
     start = max(len(values) - FITTED_ROWS, 0)
+    given = values[start:, 0]
     values, outliers = _without_outliers(values[start:], model.effects)
+    removed = float(
+        np.abs(model.transform.apply(given) - model.transform.apply(values[:, 0])).max()
+    )
     gaps = np.union1d(gaps[gaps >= start] - start, outliers)
     model = replace(model, outlier_limit=np.inf)
     changes = _changes(values, model.transform, model.effects)
@@ -187,9 +199,12 @@ def fit_structural(values: Floats, gaps: Ints, model: Structural) -> Structural:
     errors = model.innovations(rest - rest[0])
     errors = errors[len(errors) // 3 :]
     variance = float(np.mean(errors**2) + 1e-20 * np.mean(changes**2))
-    largest = max(float(np.abs(errors).max()), LEAST_SURPRISE * variance**0.5)
     return replace(
-        model, error_variance=variance, largest_error=largest, outlier_limit=limit_for(rest)
+        model,
+        error_variance=variance,
+        largest_error=max(float(np.abs(errors).max()), removed, LEAST_SURPRISE * variance**0.5),
+        outlier_limit=limit_for(rest),
+        passing_size=HEADROOM * removed,
     )
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from psorbf.forecasting.forecaster import RECENT
+from psorbf.forecasting.outliers import REACH
 from psorbf.forecasting.structural import Structural
 from psorbf.model import Model
 
@@ -39,7 +40,7 @@ def forecast_report(run: ForecastResult) -> dict[str, Any]:
         "lags": {name: lags.of_column(column) for column, name in enumerate(names)},
         "known": layout.known,
         "rows_needed": forecaster.rows_needed,
-        "rows_read": max(forecaster.rows_needed, len(structural.taps) + len(RECENT)),
+        "rows_read": max(forecaster.rows_needed, len(structural.taps) + len(RECENT) + REACH),
         "network_share": forecaster.share,
         "network_gain": test and linear and 1 - test["rmse"] / (linear["rmse"] or np.nan),
         "latest": {

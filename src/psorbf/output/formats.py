@@ -32,7 +32,7 @@ def _model_2(model: Content) -> Content:
     if forecaster := model["forecaster"]:
         no_limit = forecaster["share"] + inf
         forecaster |= {"largest_regression": no_limit, "largest_departure": no_limit}
-        forecaster["structural"] |= {"largest_error": inf, "outlier_limit": inf}
+        forecaster["structural"] |= {"largest_error": inf, "outlier_limit": inf, "passing_size": 0}
     return model
 
 

@@ -81,7 +81,7 @@ class Calendar:
         stamps = (
             (ticks + 500 * (unit == "s")).astype("datetime64[ms]").astype(f"datetime64[{unit}]")
         )
-        return np.char.replace(stamps.astype(str), "T", " ")
+        return np.strings.replace(stamps.astype(str), "T", " ")
 
     def _open_count(self, times: Floats) -> Ints:
         weeks, tick = np.divmod(_ticks(times, self.step), len(self.is_open))

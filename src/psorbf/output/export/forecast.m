@@ -12,12 +12,13 @@ X(end + 1:t + steps, :) = 0;
 if any(any(isnan(X(1:t, :)))) || any(any(isnan(X(:, f.effect_columns))))
     error('psorbf:input', 'X has gaps. Fill them, or use psorbf predict.');
 end
-is_floored = f.is_nonnegative && X(t, 1) >= 0;
 X(:, 1) = box_cox(X(:, 1), f);
 
 effect = max(X(:, f.effect_columns), f.effect_knots) * f.effect_weights';
 excess = outliers(X(1:t, 1) - effect(1:t), f);
 X(1:t, 1) = X(1:t, 1) - excess;
+followed = excess(t) * (abs(excess(t)) > f.passing_size);
+is_floored = f.is_nonnegative && undo_box_cox(X(t, 1) + followed, f) > -1e-12;
 rest = X(:, 1) - effect;
 origins = t - (0:numel(f.recent))';
 windows = origins + (1 - size(f.filter, 1):0);
@@ -29,7 +30,7 @@ errors = has_error .* (past(1:end - 1, end) - past(2:end, :) * f.filter(:, 1)); 
 changes = has_error .* (past(1:end - 1, end) - past(2:end, end));
 ahead = past(1, :) * f.filter + recovery(errors, f);
 ahead = ahead + persistence_share(errors, changes, f) * (rest(t) - ahead);
-structural = ahead + effect(t + 1:t + steps)' + excess(t);
+structural = ahead + effect(t + 1:t + steps)' + followed;
 
 at = @(offsets) reshape(X(sub2ind(size(X), t + offsets, f.columns)), 1, []);
 x = at(f.offsets) - f.has_base .* at(f.bases);
@@ -38,14 +39,14 @@ x(waves) = sin(2 * pi ./ f.periods(waves) .* x(waves) + f.phases(waves));
 
 linear = structural + faded(x * f.weights + f.intercept, f.largest_regression, f);
 network = network_outputs(network_inputs(x + f.is_category(f.columns), model), model);
-departure = network + ~f.is_plain * (X(t, 1) + excess(t)) - linear;
+departure = network + ~f.is_plain * (X(t, 1) + followed) - linear;
 centre = linear + f.share .* faded(departure, f.largest_departure, f);
 predicted = (undo_box_cox(centre - f.deviation, f) + undo_box_cox(centre + f.deviation, f))' / 2;
 [low, high] = deal([]);
 if ~isempty(f.level)
     recent = f.recent * abs(errors) / (f.recent * has_error) / f.usual_error;
     if isnan(recent), recent = 1; end
-    reach = f.reach * (f.steady_share + (1 - f.steady_share) * recent) + abs(excess(t));
+    reach = f.reach * (f.steady_share + (1 - f.steady_share) * recent) + abs(followed);
     low = min(undo_box_cox(centre - reach, f)', predicted);
     high = max(undo_box_cox(centre + reach, f)', predicted);
 end
@@ -53,10 +54,11 @@ if is_floored, [predicted, low, high] = deal(max(predicted, 0), max(low, 0), max
 end
 
 function excess = outliers(column, f)
-% How far each value lies from the median of the latest rows, where that is past the limit.
+% How far each value lies from the median of the latest rows, if it is an outlier.
 windows = min(max((1:numel(column))' - f.span, 0) + (1:f.span), numel(column));
 excess = column - median(reshape(column(windows), size(windows)), 2);
-excess(abs(excess) <= f.outlier_limit) = 0;
+lately = filter([0, f.lately], 1, abs(excess));
+excess(abs(excess) <= max(f.outlier_limit, lately)) = 0;
 end
 
 function correction = recovery(errors, f)
@@ -66,7 +68,8 @@ if f.inertia == 0, return; end
 newer = errors(1:numel(f.memory));
 older = errors(2:numel(f.memory) + 1);
 correlation = f.memory * (newer .* older) / (f.memory * (newer .^ 2 + older .^ 2) / 2 + f.inertia);
-surprise = ramp(abs(errors(1)) / f.largest_error, 1, 1 + f.surprise);
+lately = f.stands_out * f.memory * abs(older) / sum(f.memory);
+surprise = ramp(abs(errors(1)) / max(f.largest_error, lately), 1, 1 + f.surprise);
 share = max(ramp(correlation, f.begins, f.is_full), surprise);
 correction = errors(1) * share .^ (1:numel(f.share)) * f.responses;
 end

@@ -9,7 +9,7 @@ from onnx import TensorProto
 from psorbf.arrays import Floats, Ints
 from psorbf.forecasting import recovery
 from psorbf.forecasting.forecaster import RECENT, STEADY_SHARE, Forecaster
-from psorbf.forecasting.outliers import SPAN
+from psorbf.forecasting.outliers import LATELY, SPAN
 from psorbf.forecasting.structural import Structural
 from psorbf.forecasting.transform import BoxCox
 from psorbf.output.export.onnx_graph import Graph, Value
@@ -34,6 +34,7 @@ def next_steps(
     values = op("Where", is_target, op("Unsqueeze", op("Sub", given, excesses), [1]), history)
     ahead, errors, has_error = _structural(graph, forecaster, op("Sub", rest, excesses), latest)
     excess = op("Gather", excesses, latest)
+    excess = op("Where", op("Greater", op("Abs", excess), float(model.passing_size)), excess, 0.0)
     ahead = op("Sum", ahead, excess, *effects)
 
     def at(table: Value, offsets: Ints | int, columns: Ints | int = 0) -> Value:
@@ -46,8 +47,8 @@ def next_steps(
     x = op("Unsqueeze", op("Where", waves, op("Sin", angles), x), [0])
     regression = op("Add", op("MatMul", x, forecaster.weights), forecaster.intercept)
     linear = op("Add", ahead, _faded(graph, regression, forecaster.largest_regression))
-    anchor = 0.0 if forecaster.is_plain else op("Gather", given, latest)
-    departure = op("Sub", op("Add", network(x), anchor), linear)
+    level = op("Add", at(values, 0), excess)
+    departure = op("Sub", op("Add", network(x), 0.0 if forecaster.is_plain else level), linear)
     departure = _faded(graph, departure, forecaster.largest_departure)
     centre = op("Add", linear, op("Mul", departure, forecaster.share))
 
@@ -65,7 +66,7 @@ def next_steps(
         results |= {"lower": op("Min", lower, mean), "upper": op("Max", upper, mean)}
     if not forecaster.is_nonnegative:
         return results
-    floor = op("Where", op("Less", at(history, 0), 0.0), -np.inf, 0.0)
+    floor = op("Where", op("Greater", _undo(graph, transform, level), -1e-12), 0.0, -np.inf)
     return {name: op("Max", each, floor) for name, each in results.items()}
 
 
@@ -78,7 +79,10 @@ def _excess(graph: Graph, column: Value, latest: Value, limit: float) -> Value:
     majorities = op("Gather", windows, list(combinations(range(SPAN), SPAN // 2 + 1)), axis=1)
     greatest = op("ReduceMax", majorities, axes=[2], keepdims=0)
     deviations = op("Sub", column, op("ReduceMin", greatest, axes=[1], keepdims=0))
-    return op("Where", op("Greater", op("Abs", deviations), limit), deviations, 0.0)
+    sizes, back = op("Abs", deviations), np.arange(len(LATELY))[::-1]
+    padded = op("Concat", np.zeros(len(LATELY)), sizes, axis=0)
+    lately = op("MatMul", op("Gather", padded, op("Add", op("Unsqueeze", rows, [1]), back)), LATELY)
+    return op("Where", op("Greater", sizes, op("Max", lately, limit)), deviations, 0.0)
 
 
 def _structural(
@@ -132,7 +136,9 @@ def _recurrence(graph: Graph, errors: Value, model: Structural) -> Value:
     inertia = recovery.INERTIA * model.error_variance
     size = op("Add", op("MatMul", squares, recovery.MEMORY / 2), inertia)
     correlation = op("Div", op("MatMul", op("Mul", newer, older), recovery.MEMORY), size)
-    latest = op("Div", op("Abs", op("Gather", errors, 0)), model.largest_error)
+    weights = recovery.STANDS_OUT * recovery.MEMORY / recovery.MEMORY.sum()
+    bar = op("Max", op("MatMul", op("Abs", older), weights), model.largest_error)
+    latest = op("Div", op("Abs", op("Gather", errors, 0)), bar)
     surprise = _ramp(graph, latest, 1, 1 + recovery.SURPRISE)
     return op("Max", _ramp(graph, correlation, recovery.BEGINS, recovery.IS_FULL), surprise)
 
