@@ -1,6 +1,7 @@
 """newrb and newrbe beside release 0.1.0, as whole processes without figures: release.py
 
-Needs a git checkout, and beautifulsoup4 for 0.1.0. Each time is the least of a few turns, taken alternately.
+Needs a git checkout, and beautifulsoup4 for 0.1.0.
+Each time is the least of a few turns, taken alternately.
 """
 
 import os

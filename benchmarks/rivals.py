@@ -1,10 +1,9 @@
 """Whether the rivals are straw men, and what they cost: rivals.py [scores] [speed]
 
-Scores are on the first split of each dataset, beside those of peers.py. Times are the CPU
-seconds of whole processes and their workers, on 500 rows, beside plain_rivals.py.
+Scores are on the first split of each dataset, beside those of peers.py. Times are of whole
+processes on two cores, on 500 rows, beside plain_rivals.py.
 """
 
-import os
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,7 +14,7 @@ import timing
 
 HERE = Path(__file__).parent
 RIVALS = "linear,pls,svm,bp,elm,grnn,forest,boosting"
-SEEDS = 5
+SEEDS, CORES = 10, 2
 
 
 def scores(folder: Path) -> None:
@@ -37,24 +36,16 @@ def scores(folder: Path) -> None:
     print(table.round(3).to_string(), table.mean().round(3).to_string(), sep="\n")
 
 
-def cpu_seconds(*arguments: object) -> float:
-    before = os.times()
-    timing.python(*arguments)
-    after = os.times()
-    return (
-        after.children_user + after.children_system - before.children_user - before.children_system
-    )
-
-
 def speed(folder: Path) -> None:
     file = folder / "data.csv"
     for name in ("wdbc", "concrete"):
         public_data.load(name).sample(500, random_state=0).to_csv(file, index=False)
-        plain = cpu_seconds(HERE / "plain_rivals.py", public_data.task(name), file, SEEDS, 1)
+        script = HERE / "plain_rivals.py", public_data.task(name), file, SEEDS, CORES
+        plain = timing.python(*script, cores=CORES).seconds
         print(f"{name}: the plain script takes {plain:.1f} s", flush=True)
-        flags = ("--seeds", f"1-{SEEDS}", "--jobs", 1, "--out", folder, "--no-plots")
+        flags = ("--seeds", f"1-{SEEDS}", "--out", folder, "--no-plots")
         for rivals in (RIVALS, "all"):
-            ours = cpu_seconds("-m", "psorbf", "compare", file, "--against", rivals, *flags)
+            ours = timing.psorbf("compare", file, "--against", rivals, *flags, cores=CORES).seconds
             print(f"  --against {rivals}: {ours:.1f} s, ratio {plain / ours:.2f}", flush=True)
 
 

@@ -50,7 +50,7 @@ def _columns(data: Dataset) -> Iterator[Report]:
         holds = counted(len(feature.categories), "level") if feature.categories else holds
         yield column(feature.position, feature.name, "feature", holds, np.isnan(values).sum())
     for each in data.aside:
-        reason = REASONS[each.reason]
+        reason = REASONS[each.reason] if each.reason else ""
         yield column(each.position, each.name, "ignored", reason, int(np.isnan(each.values).sum()))
     names = map(str, schema.classes) if schema.is_one_hot else schema.targets
     holds = f"{len(schema.classes)} classes" if schema.classes else "numbers"
