@@ -220,6 +220,24 @@ def test_relaxed_targets_give_the_least_squared_hinge_loss():
     assert (relaxed_targets(factor, problem, 40)[40:] == problem.targets[40:]).all()
 
 
+def test_relaxed_targets_of_many_classes_keep_the_margin_at_the_least_cost():
+    problem, params = problem_of(3, rows=30), KernelParams(1, 2, 0.1, 0)
+    factor = KernelRidge(kernel_of(problem, params), problem).factor(params)
+    projection, is_own = solve(factor, np.eye(30))[0], problem.targets > 0
+
+    def cost(flat):
+        return np.vdot(flat, projection @ flat.reshape(30, 3))
+
+    def room(flat):
+        targets = flat.reshape(30, 3)
+        return (targets[is_own][:, None] - targets)[~is_own] - 1
+
+    plain, relaxed = problem.targets.ravel(), relaxed_targets(factor, problem, 30).ravel()
+    least = minimize(cost, plain, constraints={"type": "ineq", "fun": room}).fun
+    assert room(relaxed).min() > -1e-9
+    assert cost(relaxed) - least < 0.05 * (cost(plain) - least)
+
+
 @pytest.mark.parametrize("classes", [2, 4])
 def test_calibration_finds_the_least_log_loss(classes):
     rng = np.random.default_rng(0)

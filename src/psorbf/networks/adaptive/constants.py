@@ -73,7 +73,7 @@ LABEL_DOUBT = 0.02  # added to the true class's probability, so a mislabelled ro
 
 # The Gaussian at the peak of its likelihood, for few rows or little noise.
 KRIGING_ROWS, MOST_KRIGING_INPUTS = 128, 16  # a step then takes a millisecond
-LITTLE_NOISE = 0.02  # the best median held-out error, over the targets' deviation
+LITTLE_NOISE = 0.05  # the best held-out RMSE, over the targets' deviation
 DESIGN_ROWS, DESIGN_LEVELS = 64, 5  # Box-Behnken's for seven factors, and a central composite's
 LEVEL_GAP = 0.3  # the most spreads from one level of an input to the next: nearly a parabola
 FIRST_KRIGING_PARAMS = (1.0, 2.0, 1e-6, 0.5)
@@ -91,7 +91,7 @@ FIRST_SLOPE, FLATTEST = 4.0, 0.5  # the first is that of a logistic curve throug
 STEEPEST = 0.5
 SHIFT_PRIOR = 10.0  # a precision: a threshold moves by about 0.3 at most
 NEWTON_STEPS, SETTLED = 6, 0.05  # the loss is flat by the time that the slope moves this little
-MARGIN_STEPS = 10  # of the hinge loss, by when its gain is had
+MARGIN_STEPS, MARGIN_MOMENTUM = 10, 0.8  # of the hinge loss, by when its gain is had
 PROBES = 16  # they give the inverse's diagonal to a third, which is enough for a step's size
 
 # Nested cross-validation.
@@ -99,7 +99,7 @@ OUTER_FOLDS = 4
 MANY_ROWS, OUTER_FOLDS_OF_MANY = 600, 3  # two thirds of that many already fill the batches
 # Past this many rows one outer fold is scored, if it has enough for a precise estimate.
 ALL_SCORED_ROWS, ENOUGH_SCORED, LARGEST_OUTER_FOLD = 2000, 500, 4000
-TRIAL_ROWS, TRIAL_SCORED_ROWS = 1500, 1000  # enough to rank the kernels, at 30 ms a fit
+TRIAL_ROWS, TRIAL_SCORED_ROWS = 1000, 1000  # enough to rank the kernels
 SCORING_ROWS = 3000  # the most that one of several outer folds trains on, for time's sake
 
 # The blend.
@@ -120,8 +120,8 @@ SHAPE_STEPS = (-0.8, 0.5)
 RIDGE_STEPS = (-10.0, 3.0)  # in its logarithm: down by four decades, for data without noise
 LINEAR_STEPS = (-2.0, 4.0)
 # A sample of the rows favours too smooth a network. Neighbourhoods keep the rows' density,
-# and four of them cost a sixteenth of a solve for all.
-SEARCH_ROWS, NEIGHBOURHOOD_ROWS = 1400, 350
+# and three of them cost a ninth of a solve for all.
+SEARCH_ROWS, NEIGHBOURHOOD_ROWS = 1050, 350
 POWER_STEPS = 5  # toward the principal direction, which need not be exact
 DEPENDENT_SEARCH_ROWS = 600  # a neighbourhood may lie within one fold, so these are solved as one
 

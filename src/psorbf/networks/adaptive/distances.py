@@ -83,7 +83,7 @@ def is_quiet(problem: Problem, held_out: list[Floats], truth: Problem) -> bool:
     """Whether kriging may gain on many rows, by the other kernels' outputs for those of `truth`."""
     if not _allows_kriging(problem) or problem.rows <= c.KRIGING_ROWS:
         return False
-    least_error = min(np.median(row_losses(each, truth)) for each in held_out)
+    least_error = min(row_losses(each, truth).mean() for each in held_out)
     return bool(least_error < c.LITTLE_NOISE**2 * problem.targets.var(axis=0).sum())
 
 

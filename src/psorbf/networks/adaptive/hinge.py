@@ -1,7 +1,7 @@
 """The squared hinge loss, by least squares on targets that give way (eq. 9).
 
-An output beyond a class's 0 or 1 is no error, and nor is one below a floor that the target
-lies on. Least squares wastes the network's freedom on pulling such outputs back.
+A class that leads the others by more than 1 is no error, and nor is an output below a floor that
+the target lies on. Least squares wastes the network's freedom on pulling such outputs back.
 """
 
 import numpy as np
@@ -17,30 +17,38 @@ def relaxed_targets(factor: Floats, problem: Problem, rows: int) -> Floats:
     """All the targets, with the first `rows` moved as suits a fit to those rows alone.
 
     The least penalised error for targets t is tᵀw, with w the weights that they give. It is
-    lowered by projected gradient steps, each with an exact line search.
+    lowered by projected gradient steps with momentum, each with an exact line search.
     """
-    targets, sides = problem.targets.copy(), _free_sides(problem)[:rows]
-    if not sides.any():
+    targets, wanted = problem.targets.copy(), problem.targets[:rows]
+    if problem.labels is None and (problem.floor is None or (wanted > problem.floor).all()):
         return targets
-    factor, slack = np.asfortranarray(factor[:rows, :rows]), np.zeros(sides.shape)
-    weights, _ = solve(factor, targets[:rows])
+    factor, relaxed = np.asfortranarray(factor[:rows, :rows]), targets[:rows]
+    weights, _ = solve(factor, wanted)
     # A weight over the inverse's diagonal is a leave-one-out residual, and so the natural
     # step. A rough diagonal will do, from a few random probes.
     probes = np.random.default_rng(0).standard_normal((rows, c.PROBES)).astype(factor.dtype)
     diagonal = np.square(solve_triangular(factor, probes, check_finite=False)).mean(axis=1)
+    move = np.zeros(wanted.shape)
     for _ in range(c.MARGIN_STEPS):
-        step = sides * np.maximum(sides * (slack - weights / diagonal[:, None]), 0) - slack
+        aim = relaxed - weights / diagonal[:, None] + c.MARGIN_MOMENTUM * move
+        step = _nearest_allowed(aim, wanted, problem) - relaxed
         change, _ = solve(factor, step)
-        gain, curvature = -(weights * step).sum(axis=0), (change * step).sum(axis=0)
-        length = np.clip(gain / np.maximum(curvature, 1e-300), 0, 1)
-        slack += length * step
+        gain, curvature = -np.vdot(weights, step), np.vdot(change, step)
+        length = np.clip(gain / max(curvature, 1e-300), 0, 1)
+        move = length * step
+        relaxed += move
         weights += length * change
-    targets[:rows] += slack
     return targets
 
 
-def _free_sides(problem: Problem) -> Floats:
-    """(rows, outputs): 1 where a target may rise, -1 where it may fall, and otherwise 0."""
-    if problem.labels is not None:
-        return 2 * problem.targets - 1
-    return -1.0 * (problem.targets <= (-np.inf if problem.floor is None else problem.floor))
+def _nearest_allowed(aim: Floats, wanted: Floats, problem: Problem) -> Floats:
+    if problem.floor is not None:
+        return np.where(wanted <= problem.floor, np.minimum(aim, wanted), wanted)
+    if wanted.shape[1] == 1:
+        return np.where(wanted > 0, np.maximum(aim, 1), np.minimum(aim, 0))
+    # The own class and the rivals that come too close meet at their mean, 1 apart.
+    is_own = wanted > 0
+    rivals = -np.sort(np.where(is_own, -np.inf, -aim - 1), axis=1)
+    rivals[:, 0] = aim[is_own]
+    level = (rivals.cumsum(axis=1) / np.arange(1, aim.shape[1] + 1)).max(axis=1, keepdims=True)
+    return np.where(is_own, level, np.minimum(aim, level - 1))

@@ -87,14 +87,15 @@ class Nested:
         scored = np.concatenate([trial.rows for trial in trials])
         truth = problem.take(scored)
         held_out = self.context.workers.map(lambda one: _tried(one.out_of_fold, parts), candidates)
-        if is_quiet(problem, held_out, truth):
-            candidates = self._learn([KRIGING]) + candidates
-            held_out.insert(0, _tried(candidates[0].out_of_fold, parts))
-
         # In time order the first folds have few rows to learn from, and their errors would
         # drown the others'.
         periods = np.repeat(np.arange(len(trials)), [len(trial.rows) for trial in trials])
         periods *= problem.folds.is_past_only
+        latest = np.flatnonzero(periods == periods[-1])
+        if is_quiet(problem, [each[latest] for each in held_out], truth.take(latest)):
+            candidates = self._learn([KRIGING]) + candidates
+            held_out.insert(0, _tried(candidates[0].out_of_fold, parts))
+
         most = c.MOST_KERNELS_OF_LARGE if problem.rows > c.ALL_SCORED_ROWS else c.MOST_KERNELS
         blender = Blender(np.array(held_out), truth, most, periods)
 

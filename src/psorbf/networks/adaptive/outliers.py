@@ -44,7 +44,7 @@ def _in_target(problem: Problem, values: Floats, rng: np.random.Generator) -> Bo
         return found
     middle = np.median(distinct)
     deviations = np.sort(np.abs(distinct - middle))
-    edge, usual = deviations[-1 - most], np.median(deviations)
+    edge, usual = float(deviations[-1 - most]), np.median(deviations)
     is_far = np.abs(values - middle) > c.FENCE * edge
     if not 0 < is_far.sum() <= max(c.MOST_OUTLIERS, c.OUTLIER_SHARE * problem.rows):
         return found
