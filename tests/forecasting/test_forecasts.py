@@ -135,6 +135,12 @@ def test_a_jump_in_level_costs_no_more_than_persistence(forecast, seed, jump):
     assert max(against_persistence(forecast(values, 6))) < 1.05
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_network_earns_no_share_for_restoring_a_drift(forecast, seed):
+    values = (0.6 + noise(800, seed)).cumsum() - 100
+    assert max(forecast(values, 6).choices["network_share"]) < 0.3
+
+
 def test_a_season_whose_trend_has_ended_gives_way_too(forecast):
     row = np.arange(400)
     values = 3 * np.minimum(row, 300) + 2 * noise(12)[row % 12] + noise(400, 1).cumsum()

@@ -99,7 +99,12 @@ def _weighed(table: LagTable, run: Result) -> tuple[Forecaster, Floats, Floats]:
         unseen = np.where(_overlaps_training(table, folds), np.nan, left)
         regression_share = trusted_share(unseen, regression)
         linear = regression_share * regression
-        share = trusted_share(unseen - linear, network - linear)
+        # It must also beat the plain filter. Otherwise it earns a share for undoing false alarms
+        # of a break, and would then undo the recovery from a real one.
+        structural, horizon = table.forecaster.structural, table.forecaster.horizon
+        plain = structural.ahead(table.forecaster.values(table.series), origins.rows[rows], horizon)
+        rivals = linear, linear + plain + (origins.excess - origins.structural)[rows]
+        share = np.min([trusted_share(unseen - each, network - each) for each in rivals], axis=0)
     errors = np.full(table.truth.shape, np.nan)
     errors[rows] = left - (1 - share) * regression_share * regression - share * network
     if np.isnan(errors).all(axis=0).any():  # gaps can leave a step without a held-out value

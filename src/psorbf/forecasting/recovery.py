@@ -18,8 +18,9 @@ MEMORY = 0.8 ** np.arange(12)  # the weights of the latest errors
 INERTIA = 15  # as many usual errors count against any recurrence
 # The errors' correlation at which they begin to be carried on, and at which they are in full.
 BEGINS, IS_FULL = 0.25, 0.8
-# One error is enough if it passes all in training, and so many times the mean of those before it.
-STANDS_OUT = 4
+# One error is enough if it passes all in training, and 4 times the mean of the earlier ones. These
+# are their weights, without the error just before, which may be of the same break.
+EARLIER = 4 * np.append(0, MEMORY[:-1]) / MEMORY[:-1].sum()
 SURPRISE = 0.5  # it is carried on in full if it passes them by this share
 FADING = 2.0  # times the largest correction in training, at which none of one is left
 
@@ -65,7 +66,7 @@ def recurrence(errors: Floats, usual_variance: float, largest_error: float) -> F
     """From 0 to 1 at each row: the share of its error that the next row is expected to repeat."""
     before = np.append(0, errors[:-1])
     size = _remembered((errors**2 + before**2) / 2, MEMORY) + INERTIA * usual_variance
-    lately = _remembered(np.abs(before), STANDS_OUT * MEMORY / MEMORY.sum())
+    lately = _remembered(np.abs(before), EARLIER)
     return np.maximum(
         _ramp(_remembered(errors * before, MEMORY) / size, BEGINS, IS_FULL),
         _ramp(np.abs(errors) / np.maximum(largest_error, lately), 1, 1 + SURPRISE),

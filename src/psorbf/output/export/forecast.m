@@ -68,7 +68,7 @@ if f.inertia == 0, return; end
 newer = errors(1:numel(f.memory));
 older = errors(2:numel(f.memory) + 1);
 correlation = f.memory * (newer .* older) / (f.memory * (newer .^ 2 + older .^ 2) / 2 + f.inertia);
-lately = f.stands_out * f.memory * abs(older) / sum(f.memory);
+lately = f.earlier * abs(older);
 surprise = ramp(abs(errors(1)) / max(f.largest_error, lately), 1, 1 + f.surprise);
 share = max(ramp(correlation, f.begins, f.is_full), surprise);
 correction = errors(1) * share .^ (1:numel(f.share)) * f.responses;

@@ -130,7 +130,7 @@ def _forecaster(forecaster: Forecaster) -> dict[str, Any]:
         "fading": recovery.FADING,
         "outlier_limit": structural.outlier_limit,
         "lately": outliers.LATELY,
-        "stands_out": recovery.STANDS_OUT,
+        "earlier": recovery.EARLIER,
         "passing_size": structural.passing_size,
         "span": outliers.SPAN,
         "effect_columns": effects.columns[None] + 1,

@@ -136,8 +136,7 @@ def _recurrence(graph: Graph, errors: Value, model: Structural) -> Value:
     inertia = recovery.INERTIA * model.error_variance
     size = op("Add", op("MatMul", squares, recovery.MEMORY / 2), inertia)
     correlation = op("Div", op("MatMul", op("Mul", newer, older), recovery.MEMORY), size)
-    weights = recovery.STANDS_OUT * recovery.MEMORY / recovery.MEMORY.sum()
-    bar = op("Max", op("MatMul", op("Abs", older), weights), model.largest_error)
+    bar = op("Max", op("MatMul", op("Abs", older), recovery.EARLIER), model.largest_error)
     latest = op("Div", op("Abs", op("Gather", errors, 0)), bar)
     surprise = _ramp(graph, latest, 1, 1 + recovery.SURPRISE)
     return op("Max", _ramp(graph, correlation, recovery.BEGINS, recovery.IS_FULL), surprise)
