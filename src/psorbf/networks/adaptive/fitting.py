@@ -63,7 +63,7 @@ def score(
             _fit_nystrom(kernel, problem, fold, centers, context).held_out for kernel in kernels
         ]
     return context.workers.map(
-        lambda kernel: _held_out(KernelRidge(kernel, part).factor(kernel.params), part, fold),
+        lambda each: _held_out(each, KernelRidge(each, part).factor(each.params), part, fold),
         kernels,
         bytes_each=32 * part.rows**2,
     )
@@ -78,12 +78,20 @@ def _center_count(rows: int, context: Context) -> int:
     return int(np.clip(np.sqrt(c.WORK / rows), c.FEWEST_CENTERS, c.MOST_CENTERS))
 
 
-def _held_out(factor: Floats, part: Problem, fold: OuterFold) -> Floats:
+def _targets(kernel: Kernel, factor: Floats, part: Problem, rows: int) -> Floats:
+    """Between many classes a linear model's margin rests on too few rows to beat their means."""
+    is_discriminant = (
+        kernel.metric is None and part.labels is not None and part.targets.shape[1] > 1
+    )
+    return part.targets if is_discriminant else relaxed_targets(factor, part, rows)
+
+
+def _held_out(kernel: Kernel, factor: Floats, part: Problem, fold: OuterFold) -> Floats:
     """Only the fold's training rows give way, so the scored rows' targets stay unseen."""
     if not len(fold.rows):
         return part.targets[:0]
     first = len(fold.train)
-    outputs = held_out(factor, relaxed_targets(factor, part, first), part.folds)
+    outputs = held_out(factor, _targets(kernel, factor, part, first), part.folds)
     return outputs[0, first : first + len(fold.rows)]
 
 
@@ -92,9 +100,9 @@ def _fit_exactly(kernel: Kernel, problem: Problem, fold: OuterFold) -> KernelFit
     rest = np.setdiff1d(np.arange(problem.rows), np.append(fold.train, fold.rows))
     part = replace(fold, rows=np.append(fold.rows, rest)).of(problem)
     factor = KernelRidge(kernel, part).factor(kernel.params)
-    network = kernel.network(part.x, *solve(factor, relaxed_targets(factor, part, part.rows)))
+    network = kernel.network(part.x, *solve(factor, _targets(kernel, factor, part, part.rows)))
     centers = np.arange(problem.rows if kernel.metric else 0)
-    return KernelFit(network, centers, _held_out(factor, part, fold))
+    return KernelFit(network, centers, _held_out(kernel, factor, part, fold))
 
 
 def _fit_nystrom(
