@@ -267,6 +267,7 @@ def test_a_merged_label_in_an_ods(save):
         ("状态", "gbk", "cp936"),  # these bytes are UTF-8 too
         ("温度", "utf-8-sig", "gbk"),
         ("温度", "utf-8", "utf-8-sig"),
+        ("含水率", "utf-8", "gbk"),  # these bytes are no GBK
         ("温度", "utf-16-le", "utf-16"),
         ("溫度", "big5", "Big5"),
     ],
@@ -274,6 +275,12 @@ def test_a_merged_label_in_an_ods(save):
 def test_a_mark_then_the_setting_then_the_likeliest_encoding(table, name, written, setting):
     found = table(f"{name},b,c\n{BODY}".encode(written), encoding=setting)
     assert (found.names[0], numbers(found)) == (name, ROWS)
+
+
+@pytest.mark.parametrize("setting", [None, "gbk"])
+def test_a_mark_that_the_text_belies_is_dropped(table, setting):
+    found = table(b"\xef\xbb\xbf" + f"温度,b,c\n{BODY}".encode("gbk"), encoding=setting)
+    assert (found.names[0], numbers(found)) == ("温度", ROWS)
 
 
 def test_an_arff_is_known_by_its_content_in_any_encoding(table):

@@ -86,7 +86,8 @@ def _long_columns(
 
 def _decode(raw: bytes, source: str, wanted: Sequence[str] | None) -> tuple[str, str]:
     try:
-        text, encoding = decode(raw, wanted or LIKELY_ENCODINGS)
+        # One config may serve several files, and other text seldom passes for UTF-8.
+        text, encoding = decode(raw, [*wanted, "utf-8"] if wanted else LIKELY_ENCODINGS)
     except LookupError as error:
         raise UserError(f"`encoding`: {error}. Try utf-8, gbk, big5, cp1252 or utf-16.") from error
     if "\0" in text[:4096] or _OTHER_FORMAT.match(text):
