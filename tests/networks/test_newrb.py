@@ -47,6 +47,13 @@ def test_norms_are_refreshed_where_the_kernel_is_nearly_low_rank(spread):
     np.testing.assert_allclose(fast, plain_outputs(trainer, spread), atol=1e-3)
 
 
+def test_strips_leave_the_final_centres_alone_where_rounding_chooses_them(monkeypatch):
+    trainer = make_trainer(*wave(150, 3), network="newrb")
+    expected = trainer.choose_centers(30.0)
+    monkeypatch.setattr("psorbf.networks.selection.LARGE_KERNEL_ROWS", 100)
+    np.testing.assert_array_equal(trainer.choose_centers(30.0), expected)
+
+
 def test_a_product_by_strips_gives_the_same_outputs(monkeypatch):
     trainer = make_trainer(*blobs(150, 3, 6, gap=0.7), network="newrb", folds=3)
     monkeypatch.setattr("psorbf.networks.selection.LARGE_KERNEL_ROWS", 100)
@@ -133,6 +140,14 @@ def test_newrbe_on_a_low_rank_kernel_matches_a_plain_solve(classes, spread):
     # The weights are near 1e12, so rounding alone moves the plain solve in its third digit or so.
     rounding = np.std(plain_newrbe_outputs(trainer.problem, spread * (1 + 1e-9)) - expected)
     assert np.std(fast - expected) < 5 * rounding < 0.05
+
+
+@pytest.mark.parametrize("spread", [0.001, 0.05, 0.3])
+def test_newrbe_on_a_replicated_design_drops_the_columns_that_a_plain_solve_does(spread):
+    x = np.random.default_rng(5).integers(4, size=(230, 3)) * 1.5
+    trainer = make_trainer(x, np.sin(x.sum(axis=1)), network="newrbe", folds=4)
+    fast = trainer.cross_validate(np.array([spread]))[0, 0]
+    np.testing.assert_allclose(fast, plain_newrbe_outputs(trainer.problem, spread), atol=1e-6)
 
 
 @pytest.mark.parametrize("spread", [0.1, 0.4])

@@ -10,6 +10,9 @@ from psorbf.networks.matlab import EPSILON, MatlabTrainer, backslash, basic_solu
 FEWEST_ROWS = 200  # with fewer it saves next to nothing
 LOW_RANK = 0.55  # of the rows; past it the rotation costs what it saves
 ROUNDING = 8 * EPSILON  # of a response, after the factorisation's sums
+# With no smaller pivot, repeated rows alone lower the rank. Their columns may then tie exactly,
+# and the factor's rounding would change which of them the solve drops.
+SMALL_PIVOT = 0.1
 
 
 class NewrbeTrainer(MatlabTrainer):
@@ -54,7 +57,9 @@ def low_rank_root(kernel: Floats) -> Floats | None:
     if len(kernel) < FEWEST_ROWS:
         return None
     factor, order, rank, _ = dpstrf(kernel.T, ROUNDING, lower=True)
-    return np.tril(factor[:, :rank])[order.argsort()] if rank < LOW_RANK * len(kernel) else None
+    if rank >= LOW_RANK * len(kernel) or factor[rank - 1, rank - 1] > SMALL_PIVOT:
+        return None
+    return np.tril(factor[:, :rank])[order.argsort()]
 
 
 def low_rank_solution(root: Floats, targets: Floats, row_weights: Floats) -> Floats:

@@ -22,7 +22,7 @@ ROUNDING = 16 * EPSILON
 CLOSE_ENOUGH = 1e-9
 # With less than this share left of a chosen column, the solve may have to drop columns.
 NEARLY_DEPENDENT = 1e-8
-# A matrix product first copies the kernel. Few vectors go faster singly, over strips in the cache.
+# A product with several vectors first copies the kernel. A few go faster singly, by cached strips.
 FEW_VECTORS, LARGE_KERNEL_ROWS, CACHED_ROWS = 5, 720, 16
 
 
@@ -162,7 +162,7 @@ class Selection:
     def _times_kernels(self, vectors: Floats, out: Floats) -> None:
         """The product that sets the cost."""
         spreads, folds, rows = vectors.shape
-        if folds > FEW_VECTORS or rows < LARGE_KERNEL_ROWS:
+        if not 1 < folds <= FEW_VECTORS or rows < LARGE_KERNEL_ROWS:
             np.matmul(vectors, self.kernels, out=out)
             return
         whole = rows - rows % CACHED_ROWS
