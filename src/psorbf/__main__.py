@@ -42,7 +42,8 @@ def main() -> None:
 
 def expanded(arguments: list[str]) -> list[str]:
     """Windows leaves ~, * and ? to the program. Brackets are part of a file's name there."""
-    paths = map(os.path.expanduser, arguments)
+    # There `expanduser` takes the file ~old.csv for a home folder, without looking for its user.
+    paths = (each if os.path.lexists(each) else os.path.expanduser(each) for each in arguments)  # noqa: PTH111
     return [
         match
         for path in paths

@@ -1,4 +1,5 @@
 import errno
+import ntpath
 import os
 import signal
 import subprocess
@@ -130,6 +131,14 @@ def test_on_windows_stars_are_expanded_and_brackets_are_not():
     arguments = ["data[1].csv", "data[1]*.csv", "data[2].csv", "2*a <= b"]
     found = ["data[1].csv", "data[1] b.csv", "data[1].csv", "data[2].csv", "2*a <= b"]
     assert expanded(arguments) == found
+
+
+def test_on_windows_a_tilde_is_the_home_folder_unless_it_begins_a_files_name(monkeypatch):
+    monkeypatch.setattr(os.path, "expanduser", ntpath.expanduser)
+    monkeypatch.setenv("USERPROFILE", r"C:\Users\li")
+    monkeypatch.setenv("USERNAME", "li")
+    Path("~old.csv").touch()
+    assert expanded(["~old.csv", r"~\new.csv"]) == ["~old.csv", r"C:\Users\li\new.csv"]
 
 
 def test_a_run_leaves_the_unused_parts_of_numpy_until_they_are_used():
