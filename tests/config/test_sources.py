@@ -51,6 +51,7 @@ def test_a_config_saved_by_notepad_reads(read, encoding):
         ("goal: 0.1", "Did you mean 'newrb.goal'"),
         ("optimizer: bees", "one of pso, qpso, .*not 'bees'"),
         ("folds: 1", "'folds' should be greater than or equal to 2"),
+        ("lags: 1001", r"1000 or a list such as \[1, 5\]"),
         ("seed: true", "'seed' should be a number"),
         ("bounds: [5, 1]", "low below high"),
         ("test_size: 30", "'test_size' should be less than 1"),

@@ -49,7 +49,7 @@ def _complaint(key: str, failures: list[ErrorDetails]) -> str:
 
 def _expectation(failure: ErrorDetails) -> str:
     if failure["type"] in ("tuple_type", "missing", "too_long"):
-        return "a list such as [0.05, 5]"
+        return "a list such as [1, 5]"  # which suits lags and columns as well as bounds
     if failure["type"] == "too_short":
         return "a list of one or more"
     if failure["type"] == "string_type":
