@@ -62,6 +62,11 @@ def test_what_cannot_be_written_is_refused_at_once(tmp_path, name, rows):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_table_too_long_for_a_sheet_is_refused_with_its_true_size(tmp_path):
+    with pytest.raises(UserError, match="1,048,575 rows, and this table has 1,100,000"):
+        write_table(tmp_path / "t.xlsx", [("x", np.zeros(1_100_000))])
+
+
 def test_text_too_long_for_a_cell_is_refused_and_not_cut(tmp_path):
     with pytest.raises(UserError, match="row 2 has a longer text"):
         write_table(tmp_path / "t.xlsx", [("x", ["a" * 40_000])])
