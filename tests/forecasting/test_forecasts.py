@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 
 import psorbf
 from psorbf import UserError
-from psorbf.forecasting.outliers import running_median
+from psorbf.forecasting.outliers import running_median, without_jump
 
 
 def noise(rows, seed=0):
@@ -159,6 +159,20 @@ def test_outliers_neither_hide_the_season_nor_echo(forecast, rows, factor):
     assert result.choices["seasons"] == [12]
     assert result.metrics["test"]["rmse"] < 2 * clean.metrics["test"]["rmse"]
     assert clean.model.predict(spoilt) == pytest.approx(clean.model.predict(sales()), rel=0.05)
+
+
+@pytest.mark.parametrize("jump", [-60, 150, 1000])
+def test_a_jump_in_the_training_rows_does_not_hide_the_season(forecast, jump):
+    values = 100 + 3 * np.sin(np.arange(200) * np.pi / 6) + noise(200)
+    result = forecast(values + jump * (np.arange(200) > 50))
+    assert result.choices["seasons"] == [12]
+    assert result.metrics["test"]["rmse"] < 1.25 * forecast(values).metrics["test"]["rmse"]
+
+
+def test_a_flood_that_recedes_is_no_jump():
+    row = np.arange(200)
+    changes = np.diff(noise(200) + 80 * (row > 50) * 0.9 ** np.abs(row - 51))
+    assert without_jump(changes).tolist() == changes.tolist()
 
 
 def test_a_season_that_outgrows_its_training_rows_has_no_outliers(forecast):

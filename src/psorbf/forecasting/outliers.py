@@ -15,6 +15,7 @@ HEADROOM = 2  # a size that was measured on the training rows is allowed so many
 LATELY = np.full(24, 8 / 24)
 REACH = SPAN - 1 + len(LATELY)  # the earlier rows that tell whether one is an outlier
 REGULAR = 0.75  # the share of seasons in which a peak must recur
+SETTLING, LASTING = 48, 0.7  # over so many rows, a new level keeps this share of its jump
 
 
 def running_median(column: Floats, ahead: int = 0) -> Floats:
@@ -47,6 +48,20 @@ def find_outliers(column: Floats, unexplained: Floats) -> Ints:
         (np.abs(deviations) > _wild_size(column)) & (2 * np.abs(left) > np.abs(deviations))
     )
     return rows[[not _recurs(deviations, row, rows) for row in rows.tolist()]]
+
+
+def without_jump(changes: Floats) -> Floats:
+    """The median change in place of a lone jump to a level that holds.
+
+    Jumps that recur or recede, as floods do, are part of how the series moves.
+    """
+    column, calm = np.append(0, changes).cumsum(), changes.copy()
+    rows = np.flatnonzero(np.abs(changes) > _wild_size(column))
+    if len(rows) == 1:
+        before, after = np.split(column, rows + 1)
+        if (np.median(after[:SETTLING]) - np.median(before[-SPAN:])) / changes[rows[0]] > LASTING:
+            calm[rows] = np.median(changes)
+    return calm
 
 
 def _wild_size(column: Floats) -> float:

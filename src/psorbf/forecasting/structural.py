@@ -17,6 +17,7 @@ from psorbf.forecasting.outliers import (
     find_outliers,
     limit_for,
     running_median,
+    without_jump,
 )
 from psorbf.forecasting.ridge import ridge
 from psorbf.forecasting.seasons import find_structure, whole_seasons
@@ -162,7 +163,7 @@ def choose_structural(
     """Choose the seasons and the transformation, and fit. `gaps` hold stand-ins."""
     latest, _ = _without_outliers(values[-FITTED_ROWS:], effects)
     transform = _square_root(latest[:, 0])
-    structure = find_structure(_unit(_changes(latest, transform, effects)), calendar)
+    structure = find_structure(_unit(without_jump(_changes(latest, transform, effects))), calendar)
     if transform.power != 1:
         transform = replace(transform, power=_mean_power(latest, transform, structure, effects))
     return fit_structural(values, gaps, Structural(transform, structure, effects, np.ones(1)))
@@ -183,8 +184,9 @@ def fit_structural(values: Floats, gaps: Ints, model: Structural) -> Structural:
     model = replace(model, outlier_limit=np.inf)
     changes = _changes(values, model.transform, model.effects)
     for _ in range(2 if len(gaps) or len(model.effects.knots) else 1):
-        drift = float(whole_seasons(changes, model.structure).mean())
-        model = replace(model, taps=_taps(_unit(changes), model.structure), drift=drift)
+        calm = without_jump(changes)
+        drift = float(whole_seasons(calm, model.structure).mean())
+        model = replace(model, taps=_taps(_unit(calm), model.structure), drift=drift)
         if len(model.effects.knots):
             # Generalised least squares: the filter whitens both sides.
             target = model.innovations(model.transform.apply(values[:, 0]))
@@ -196,7 +198,7 @@ def fit_structural(values: Floats, gaps: Ints, model: Structural) -> Structural:
         rest = model.transform.apply(values[:, 0]) - model.effects.apply(values)
         changes = np.diff(rest)
     # The first errors come from a short history. Even an exact series has some by rounding.
-    errors = model.innovations(rest - rest[0])
+    errors = model.innovations(np.append(0, without_jump(changes).cumsum()))
     errors = errors[len(errors) // 3 :]
     variance = float(np.mean(errors**2) + 1e-20 * np.mean(changes**2))
     return replace(
@@ -239,7 +241,7 @@ def _mean_power(values: Floats, transform: BoxCox, structure: Structure, effects
     components, costs = structure.components(len(values), len(values)), []
     for power in POWERS:
         tried = replace(transform, power=power)
-        changes = whole_seasons(_changes(values, tried, effects), structure)
+        changes = whole_seasons(without_jump(_changes(values, tried, effects)), structure)
         slopes = tried.log_slopes(values[-len(changes) :, 0]) - np.log(np.abs(changes).max() or 1)
         costs.append(Whittle(_unit(changes)).fit(components).cost - slopes.sum())
     odds = np.exp((min(costs) - np.array(costs)) / POWER_TEMPERATURE)
