@@ -5,7 +5,6 @@ to `tests/stored/`.
 """
 
 from collections.abc import Callable
-from math import inf
 from pathlib import Path
 from typing import Any, Literal
 
@@ -25,14 +24,6 @@ def _model_1(model: Content) -> Content:
     model["network"] |= {"linear": None, "limits": None, "floor": None}
     for group in model["network"]["groups"]:
         group["norm"] = 2
-    return model
-
-
-def _model_2(model: Content) -> Content:
-    if forecaster := model["forecaster"]:
-        no_limit = forecaster["share"] + inf
-        forecaster |= {"largest_regression": no_limit, "largest_departure": no_limit}
-        forecaster["structural"] |= {"largest_error": inf, "outlier_limit": inf, "passing_size": 0}
     return model
 
 
@@ -62,7 +53,7 @@ def _report_1(report: Content) -> Content:
 
 # Each takes the format of its place in the list, counted from 1, to the next.
 MIGRATIONS: dict[Stored, list[Callable[[Content], Content]]] = {
-    "model": [_model_1, _model_2],
+    "model": [_model_1],
     "report": [_report_1],
     "rows": [],
     "study": [_study_1],
