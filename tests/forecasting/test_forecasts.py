@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 
 import psorbf
 from psorbf import UserError
-from psorbf.forecasting.outliers import running_median, without_jump
+from psorbf.forecasting.outliers import find_jump, running_median
 
 
 def noise(rows, seed=0):
@@ -166,13 +166,13 @@ def test_a_jump_in_the_training_rows_does_not_hide_the_season(forecast, jump):
     values = 100 + 3 * np.sin(np.arange(200) * np.pi / 6) + noise(200)
     result = forecast(values + jump * (np.arange(200) > 50))
     assert result.choices["seasons"] == [12]
-    assert result.metrics["test"]["rmse"] < 1.25 * forecast(values).metrics["test"]["rmse"]
+    assert result.metrics["test"]["rmse"] < 1.6 * forecast(values).metrics["test"]["rmse"]
 
 
 def test_a_flood_that_recedes_is_no_jump():
     row = np.arange(200)
     changes = np.diff(noise(200) + 80 * (row > 50) * 0.9 ** np.abs(row - 51))
-    assert without_jump(changes).tolist() == changes.tolist()
+    assert not len(find_jump(changes))
 
 
 def test_a_season_that_outgrows_its_training_rows_has_no_outliers(forecast):

@@ -50,18 +50,17 @@ def find_outliers(column: Floats, unexplained: Floats) -> Ints:
     return rows[[not _recurs(deviations, row, rows) for row in rows.tolist()]]
 
 
-def without_jump(changes: Floats) -> Floats:
-    """The median change in place of a lone jump to a level that holds.
+def find_jump(changes: Floats) -> Ints:
+    """The place of a lone jump to a level that holds, if there is one.
 
     Jumps that recur or recede, as floods do, are part of how the series moves.
     """
-    column, calm = np.append(0, changes).cumsum(), changes.copy()
+    column = np.append(0, changes).cumsum()
     rows = np.flatnonzero(np.abs(changes) > _wild_size(column))
-    if len(rows) == 1:
-        before, after = np.split(column, rows + 1)
-        if (np.median(after[:SETTLING]) - np.median(before[-SPAN:])) / changes[rows[0]] > LASTING:
-            calm[rows] = np.median(changes)
-    return calm
+    if len(rows) != 1:
+        return rows[:0]
+    before, after = np.split(column, rows + 1)
+    return rows[(np.median(after[:SETTLING]) - np.median(before[-SPAN:])) / changes[rows] > LASTING]
 
 
 def _wild_size(column: Floats) -> float:

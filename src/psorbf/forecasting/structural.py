@@ -14,10 +14,10 @@ from psorbf.forecasting.outliers import (
     HEADROOM,
     SPAN,
     excess,
+    find_jump,
     find_outliers,
     limit_for,
     running_median,
-    without_jump,
 )
 from psorbf.forecasting.ridge import ridge
 from psorbf.forecasting.seasons import find_structure, whole_seasons
@@ -26,6 +26,7 @@ from psorbf.workers import blocks
 
 FITTED_ROWS = 10_080  # the latest; five of the longest season
 WINDOW, WINDOW_SEASONS = 600, 4  # the filter reads so many rows or seasons, whichever is more
+FEWEST_AFTER_JUMP = 24  # rows, and two seasons
 POWERS = (1.0, 0.75, 0.5, 0.25, 0.0)
 # The likelihood overstates what is known of the power, since the model is only approximate.
 POWER_TEMPERATURE = 2.0
@@ -163,7 +164,9 @@ def choose_structural(
     """Choose the seasons and the transformation, and fit. `gaps` hold stand-ins."""
     latest, _ = _without_outliers(values[-FITTED_ROWS:], effects)
     transform = _square_root(latest[:, 0])
-    structure = find_structure(_unit(without_jump(_changes(latest, transform, effects))), calendar)
+    changes = _changes(latest, transform, effects)
+    changes[find_jump(changes)] = np.median(changes)  # it would drown the season
+    structure = find_structure(_unit(changes), calendar)
     if transform.power != 1:
         transform = replace(transform, power=_mean_power(latest, transform, structure, effects))
     return fit_structural(values, gaps, Structural(transform, structure, effects, np.ones(1)))
@@ -174,7 +177,8 @@ def fit_structural(values: Floats, gaps: Ints, model: Structural) -> Structural:
 
     Each depends on the other, and both on what fills the gaps, so a second pass may follow.
     """
-    start = max(len(values) - FITTED_ROWS, 0)
+    earliest = max(len(values) - FITTED_ROWS, 0)
+    start = earliest + _start_after_jump(values[earliest:], model)
     given = values[start:, 0]
     values, outliers = _without_outliers(values[start:], model.effects)
     removed = float(
@@ -184,9 +188,8 @@ def fit_structural(values: Floats, gaps: Ints, model: Structural) -> Structural:
     model = replace(model, outlier_limit=np.inf)
     changes = _changes(values, model.transform, model.effects)
     for _ in range(2 if len(gaps) or len(model.effects.knots) else 1):
-        calm = without_jump(changes)
-        drift = float(whole_seasons(calm, model.structure).mean())
-        model = replace(model, taps=_taps(_unit(calm), model.structure), drift=drift)
+        drift = float(whole_seasons(changes, model.structure).mean())
+        model = replace(model, taps=_taps(_unit(changes), model.structure), drift=drift)
         if len(model.effects.knots):
             # Generalised least squares: the filter whitens both sides.
             target = model.innovations(model.transform.apply(values[:, 0]))
@@ -198,16 +201,24 @@ def fit_structural(values: Floats, gaps: Ints, model: Structural) -> Structural:
         rest = model.transform.apply(values[:, 0]) - model.effects.apply(values)
         changes = np.diff(rest)
     # The first errors come from a short history. Even an exact series has some by rounding.
-    errors = model.innovations(np.append(0, without_jump(changes).cumsum()))
+    errors = model.innovations(rest - rest[0])
     errors = errors[len(errors) // 3 :]
     variance = float(np.mean(errors**2) + 1e-20 * np.mean(changes**2))
     return replace(
         model,
         error_variance=variance,
         largest_error=max(float(np.abs(errors).max()), removed, LEAST_SURPRISE * variance**0.5),
-        outlier_limit=limit_for(rest),
+        outlier_limit=limit_for(rest) if start == earliest else np.inf,  # it may jump again
         passing_size=HEADROOM * removed,
     )
+
+
+def _start_after_jump(values: Floats, model: Structural) -> int:
+    """0 unless enough rows follow one. A filter that read a jump would take it for a trend."""
+    values, _ = _without_outliers(values, model.effects)
+    after = 1 + find_jump(_changes(values, model.transform, model.effects))
+    enough = max(FEWEST_AFTER_JUMP, 2 * max(model.structure.seasons, default=0))
+    return int(after[len(values) - after >= enough].max(initial=0))
 
 
 def _square_root(target: Floats) -> BoxCox:
@@ -241,7 +252,7 @@ def _mean_power(values: Floats, transform: BoxCox, structure: Structure, effects
     components, costs = structure.components(len(values), len(values)), []
     for power in POWERS:
         tried = replace(transform, power=power)
-        changes = whole_seasons(without_jump(_changes(values, tried, effects)), structure)
+        changes = whole_seasons(_changes(values, tried, effects), structure)
         slopes = tried.log_slopes(values[-len(changes) :, 0]) - np.log(np.abs(changes).max() or 1)
         costs.append(Whittle(_unit(changes)).fit(components).cost - slopes.sum())
     odds = np.exp((min(costs) - np.array(costs)) / POWER_TEMPERATURE)
