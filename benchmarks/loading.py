@@ -40,7 +40,9 @@ def write_case(path: Path, rows: int, columns: int) -> None:
     if path.stem == "text_labels":
         table[f"x{columns}"] = np.where(values[-1] > 0, "yes", "no")
     elif path.stem == "timestamps":
-        table["x1"] = (np.datetime64("2020-01-01T00:00") + np.arange(rows)).astype(str)
+        table["x1"] = (np.datetime64("2020-01-01T00:00") + np.arange(rows).astype("m8[m]")).astype(
+            str
+        )
     elif path.stem == "text_ids":
         table["x1"] = np.char.add("S", np.arange(rows).astype(str))
     write_table(path, list(table.items()))

@@ -1,7 +1,7 @@
 """newrb and newrbe beside release 0.1.0, as whole processes without figures: release.py
 
 Needs a git checkout, and beautifulsoup4 for 0.1.0.
-Each time is the least of a few turns, taken alternately.
+Each time is the lesser of two turns, taken alternately.
 """
 
 import os
@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 import timing
 from sizes import generated
 
-CHECKOUT, RELEASE, TURNS = Path(__file__).parents[1], "fddd772", 3
+CHECKOUT, RELEASE, TURNS = Path(__file__).parents[1], "fddd772", 2
 CASES = [  # network, rows, features, classes (0 for regression)
     ("newrb", 100, 2, 2),
     ("newrb", 2_000, 20, 2),
