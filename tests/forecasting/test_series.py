@@ -161,13 +161,14 @@ def test_a_date_and_the_period_of_its_day(name):
     assert written(series, 1) == QUARTERS.tolist()
     assert series.y[series.is_true, 0].tolist() == table["load"].tolist()
     assert series.schema.features == ()
-    for rows in (40, 100):  # less than a day, and more
+    for rows in (1, 3, 25, 40, 100):  # less than a day, with and without its start, and more
         history = history_of(table_of_history(table[-rows:]), series.layout)
         assert written(history, 1) == QUARTERS[-rows - 1 :].tolist()
 
 
-def test_periods_of_the_daytime_alone():
-    table = by_period("时段").query("24 < 时段 <= 76")
+@pytest.mark.parametrize("name", ["时段", "hhmm", "minute", "hour"])
+def test_periods_of_the_daytime_alone(name):
+    table = by_period(name)[(QUARTERS.hour[:-1] >= 6) & (QUARTERS.hour[:-1] < 19)]
     assert written(read(table), 0) == QUARTERS[table.index].tolist()
 
 

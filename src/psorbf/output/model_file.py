@@ -12,6 +12,7 @@ from psorbf.data.dataset import Feature, Form, Schema
 from psorbf.data.encoder import Encoder
 from psorbf.data.scaling import Scaler
 from psorbf.data.series.calendar import Calendar
+from psorbf.data.series.periods import Periods
 from psorbf.data.series.series import Layout
 from psorbf.errors import UserError
 from psorbf.forecasting.components import Structure
@@ -97,6 +98,7 @@ def _forecaster(content: dict[str, Any]) -> Forecaster:
     layout, structural = content["layout"], content["structural"]
     calendar = layout["calendar"] and Calendar(**_cast(layout["calendar"], bool, "is_open"))
     layout |= {"schema": _schema(layout["schema"]), "time": _features(layout["time"])}
+    layout["periods"] = layout["periods"] and Periods(**layout["periods"])
     structural |= {
         "transform": BoxCox(**structural["transform"]),
         "structure": Structure(**_with_tuples(structural["structure"])),

@@ -1,6 +1,8 @@
 """A column that numbers the periods of each day, such as 1 to 96 for quarters of an hour."""
 
 import re
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -20,46 +22,64 @@ _PERIOD_NAME = re.compile(
 )
 
 
-def with_periods(data: Dataset, times: Times) -> Times:
+@dataclass(frozen=True)
+class Periods:
+    """How a column numbers them. A model remembers it, since part of a day does not show it."""
+
+    first: float  # the value at midnight
+    step: float
+    count: int  # in a day
+    is_clock: bool = False  # 1345 is a quarter to two; `step` is then in minutes
+
+    @classmethod
+    def of(cls, values: Floats) -> Self:
+        distinct = np.unique(values)
+        if 100 <= distinct[-1] <= 2400 and np.all(distinct % 100 < 60):
+            step = float(np.diff(np.unique(_minutes(distinct))).min(initial=60))
+            return cls(0.0, step, round(1440 / step), is_clock=True)
+        step = float(np.diff(distinct).min()) if len(distinct) > 1 else 1.0
+        # Numbers count from 1 unless there is a 0. Minutes or hours do so only if they show it.
+        first = step * bool(distinct[0] > 0 if step == 1 else np.isclose(distinct[0], step))
+        count = round((distinct[-1] - first) / step) + 1
+        if distinct[0] > step:  # the nights are left out
+            count = next((usual for usual in USUAL_COUNTS if usual >= count), count)
+        return cls(first, step, count)
+
+    def numbers(self, values: Floats) -> Floats:
+        """From 0."""
+        return ((_minutes(values) if self.is_clock else values) - self.first) / self.step
+
+    def refined(self, dates: Times, column: Column) -> Times:
+        """The time at which each row's period starts."""
+        of_day = self.numbers(column.values) / self.count
+        return Times((*dates.columns, column), dates.values + of_day)
+
+
+def with_periods(data: Dataset, times: Times) -> tuple[Times, Periods | None]:
     """Dates that rows share, refined by the column that orders each day's rows, if there is one."""
     rows = len(times.values)
     if not times.are_dates or np.any(times.values % 1) or 1.5 * len(np.unique(times.values)) > rows:
-        return times
+        return times, None
     for column in columns_of(data):
         if column.holds != "numbers" or is_a_label(column) or not np.all(column.values >= 0):
             continue
         if column.position in (each.position for each in times.columns):
             continue
-        periods, count = _numbered(column.values)
-        refined = at_periods(times, column, count)
-        is_whole = np.allclose(periods, periods.round()) and count <= USUAL_COUNTS[-1]
+        periods = Periods.of(column.values)
+        numbers, count = periods.numbers(column.values), periods.count
+        refined = periods.refined(times, column)
+        is_whole = np.allclose(numbers, numbers.round()) and count <= USUAL_COUNTS[-1]
         if not is_whole or len(np.unique(refined.values)) < (1 - STRAY_REPEATS) * rows:
             continue
         if _PERIOD_NAME.search(column.name) or (
             count in USUAL_COUNTS and _is_smooth(data.y[np.argsort(refined.values), 0], count)
         ):
-            return refined
-    return times
+            return refined, periods
+    return times, None
 
 
-def at_periods(dates: Times, column: Column, count: int) -> Times:
-    """The time at which each row's period starts, with `count` of them in a day."""
-    return Times((*dates.columns, column), dates.values + _numbered(column.values)[0] / count)
-
-
-def _numbered(values: Floats) -> tuple[Floats, int]:
-    """Each period's number from 0, and how many a day has. They may count from 0 or from 1."""
-    distinct = np.unique(values)
-    if 100 <= distinct[-1] <= 2400 and np.all(distinct % 100 < 60):  # 1345 is a quarter to two
-        minutes = values // 100 * 60 + values % 100
-        step = float(np.diff(np.unique(minutes)).min(initial=60))
-        return minutes / step, round(1440 / step)
-    step = float(np.diff(distinct).min()) if len(distinct) > 1 else 1
-    periods = values / step - (distinct[0] > 0)
-    count = round(periods.max()) + 1
-    if periods.min() > 0:  # the nights are left out
-        count = next((usual for usual in USUAL_COUNTS if usual >= count), count)
-    return periods, count
+def _minutes(clock: Floats) -> Floats:
+    return clock // 100 * 60 + clock % 100
 
 
 def _is_smooth(values: Floats, count: int) -> bool:

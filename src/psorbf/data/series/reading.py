@@ -16,7 +16,7 @@ from psorbf.data.folds import Split
 from psorbf.data.match import match_table
 from psorbf.data.memory import table_from_memory
 from psorbf.data.series.calendar import ON_THE_BEAT, SLACK, find_calendar, usual_step
-from psorbf.data.series.periods import at_periods, with_periods
+from psorbf.data.series.periods import with_periods
 from psorbf.data.series.series import Layout, Series, on_calendar
 from psorbf.data.series.stacked import check_one_series
 from psorbf.data.splitting.columns import check_complete, columns_of, named_column
@@ -86,7 +86,7 @@ def series_of(table: Table, settings: DataSettings) -> Series:
         )
     data, known = _all_rows(table, settings)
     times = _times(data, settings.time) or _counter(data)
-    times = times and with_periods(data, times)
+    times, periods = with_periods(data, times) if times else (None, None)
     dropped = [table.names[at] for at in find_columns(table, settings.drop, "drop")]
     check_one_series(data, times.values if times else None, (*dropped, *known))
 
@@ -98,7 +98,7 @@ def series_of(table: Table, settings: DataSettings) -> Series:
     ]
     schema = replace(data.schema, features=tuple(data.schema.features[at] for at in others))
     layout = Layout(schema, tuple(name for name in known if name in schema.feature_names))
-    layout = replace(layout, harmless=(*dropped, *known))
+    layout = replace(layout, harmless=(*dropped, *known), periods=periods)
     if times and len(distinct := np.unique(times.values)) > 1:
         _check_ends(table, times)
         features = tuple(feature_of(table, column, categorical=False) for column in in_time)
@@ -140,10 +140,11 @@ def history_of(table: Table, layout: Layout) -> Series:
     times = None
     if time and layout.calendar:
         only_time = replace(data, schema=replace(schema, features=time), x=matched.x[:, width:])
-        found = _times(only_time, time[0].name)
-        if found and len(found.columns) < len(time):  # the last numbers the day's periods
-            periods = named_column(only_time, time[-1].name, "time")
-            found = at_periods(found, periods, round(1 / layout.calendar.step))
+        dates = only_time.without([len(time) - 1] if layout.periods else [], "dropped")
+        found = _times(replace(dates, aside=()), time[0].name)
+        if found and layout.periods:
+            numbers = named_column(only_time, time[-1].name, "time")
+            found = layout.periods.refined(found, numbers)
         times = found.values if found else None
     spare = [
         at

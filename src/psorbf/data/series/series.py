@@ -10,6 +10,7 @@ import numpy as np
 from psorbf.arrays import Bools, Floats, Ints
 from psorbf.data.dataset import Dataset, Feature, Schema
 from psorbf.data.series.calendar import Calendar
+from psorbf.data.series.periods import Periods
 from psorbf.data.table import counted, listed
 
 
@@ -24,6 +25,7 @@ class Layout:
     needs_time: bool = False  # if not, a history may leave out its time
     group: tuple[str, ...] = ()  # the column and the label, if the file held several series
     harmless: tuple[str, ...] = ()  # columns that the user has said tell no series apart
+    periods: Periods | None = None  # if the last of `time` numbers those of the day
 
     @property
     def time_name(self) -> str:
@@ -78,7 +80,7 @@ def on_calendar(data: Dataset, times: Floats | None, layout: Layout) -> Series:
     notes, places = list(data.notes), np.arange(len(data.y))
     table, rows = np.column_stack([data.y, data.x[:, columns]]), data.rows
     if times is not None and layout.calendar:
-        if np.median(np.diff(times)) < 0:
+        if len(times) > 1 and np.median(np.diff(times)) < 0:
             notes.append("The file has its newest rows first; they were put in time order.")
         times, first, place = np.unique(times, return_index=True, return_inverse=True)
         if repeats := len(place) - len(times):
