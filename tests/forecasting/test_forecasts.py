@@ -169,6 +169,22 @@ def test_a_jump_in_the_training_rows_does_not_hide_the_season(forecast, jump):
     assert result.metrics["test"]["rmse"] < 1.6 * forecast(values).metrics["test"]["rmse"]
 
 
+@pytest.mark.parametrize("lags", ["auto", 12])
+def test_a_note_names_the_outliers_rows(forecast, lags):
+    spoilt = sales()
+    spoilt[40] *= 100
+    assert any("still scored: 41 (" in note for note in forecast(spoilt, lags=lags).notes)
+
+
+def test_a_jump_is_no_typo_and_does_not_let_typos_echo(forecast):
+    values = 100 + 8 * np.sin(np.arange(400) * np.pi / 6) + noise(400) + 80 * (np.arange(400) > 100)
+    clean = forecast(values)
+    assert not any("typos" in note for note in clean.notes)
+    expected = clean.model.predict(values)
+    values[[200, 390]] *= 10
+    assert forecast(values).model.predict(values) == pytest.approx(expected, abs=3)
+
+
 def test_a_flood_that_recedes_is_no_jump():
     row = np.arange(200)
     changes = np.diff(noise(200) + 80 * (row > 50) * 0.9 ** np.abs(row - 51))

@@ -128,7 +128,34 @@ def test_typos_in_the_target_do_not_spoil_the_network(rows, factors):
     y[:2] *= factors
     result = run(x, y, (new, truth + 5))
     assert result.metrics["test"]["r2"] > 0.9
-    assert any("others explain: 2." in note for note in result.notes)
+    assert any("still scored: 1, 2 (" in note for note in result.notes)
+    assert result.metrics["cv"]["rmse"] > 0.9 * np.std(y - np.median(y))
+
+
+def test_a_typo_does_not_drown_its_target_among_several():
+    x = np.random.default_rng(0).uniform(-2, 2, (500, 5))
+    y = np.column_stack([5 + np.sin(2 * x[:, 0]) * x[:, 1], x[:, 2] + x[:, 3] ** 2])
+    y += np.random.default_rng(1).normal(0, 0.05, y.shape)
+    clean = run(x[:150], y[:150], test_size=0).model
+    y[3, 0] *= 100
+    spoilt = run(x[:150], y[:150], test_size=0).model
+    errors = [np.std(each.predict(x[150:]) - y[150:], axis=0) for each in (spoilt, clean)]
+    assert (errors[0] < 1.3 * errors[1]).all()
+
+
+def test_a_typo_leaves_the_floor_at_exactly_zero():
+    x, y = wave(120)
+    y = 1000 * np.maximum(y, 0) / 3
+    y[y.argmin()] = 1e6
+    result = run(x, y, test_size=0)
+    assert len(result.ignored_rows) == 1 and result.model.predict(wave(seed=1)[0]).min() == 0
+
+
+def test_a_typo_that_only_the_refitted_model_meets_is_named():
+    x, y = wave(100)
+    y[95] = 500
+    data = replace(dataset(x, y), split=Split("time", np.arange(100)))
+    assert run_experiment(data, None, settings_with()).ignored_rows.tolist() == [96]
 
 
 def test_a_typo_among_the_test_rows_counts():
@@ -142,6 +169,7 @@ TAILS = {
     "lognormal": lambda x, noise: np.exp(x[:, 0] + noise),
     "peak": lambda x, _: 1 / (0.02 + x[:, 0] ** 2 + x[:, 1] ** 2),
     "regime": lambda x, noise: noise + 100 * (x[:, 0] >= np.sort(x[:, 0])[-4]),
+    "pocket": lambda x, noise: noise + 100 * (np.hypot(*x.T[:2]).argsort().argsort() < 5),
 }
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from psorbf.arrays import Bools, Floats
+from psorbf.arrays import Bools, Floats, Ints
 from psorbf.config.settings import Settings
 from psorbf.data.folds import Folds
 from psorbf.data.series.series import Series
@@ -16,7 +16,7 @@ from psorbf.experiment.run import Result, Trained, refit, run_experiment
 from psorbf.forecasting.fitting import with_later_rows
 from psorbf.forecasting.forecaster import Band, Forecaster
 from psorbf.forecasting.ridge import ridge, trusted_share
-from psorbf.forecasting.structural import steps_after
+from psorbf.forecasting.structural import outlier_rows, steps_after
 from psorbf.intervals.conformal import conformal_quantile, fewest_rows
 from psorbf.networks.registry import trainer_type
 from psorbf.progress import Progress, silent
@@ -37,6 +37,19 @@ class ForecastResult(Result):
         """Advice on the spread is idle where the network has no share."""
         idle = self.scan.notes if self.scan and not self.forecaster.share.any() else ()
         return tuple(note for note in super().notes if note not in idle)
+
+    @property
+    def ignored_rows(self) -> Ints:
+        """The series' outliers. A row of the lag table holds the values of many of the file's."""
+        table, series, ignored = self.table, self.table.series, self.fitted.ignored
+        if not self.forecaster.is_plain:
+            values, effects = self.forecaster.values(series), self.forecaster.structural.effects
+            ends = table.end, series.length  # of the scored model's rows, and the delivered one's
+            places = np.concatenate([outlier_rows(values[:end], effects) for end in ends])
+        else:
+            steps = steps_after(table.origins.rows[table.training], self.forecaster.horizon)
+            places = steps[np.zeros(steps.shape, bool) if ignored is None else ignored]
+        return np.unique(series.rows[places[series.is_true[places]]])
 
 
 def run_forecast(series: Series, settings: Settings, progress: Progress = silent) -> ForecastResult:

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from psorbf.arrays import Floats
+from psorbf.arrays import Floats, Ints
 from psorbf.config.ignored import without_effect
 from psorbf.config.settings import Settings
 from psorbf.data.dataset import Dataset
 from psorbf.data.series.series import Series
+from psorbf.data.table import counted
 from psorbf.errors import UserError
 from psorbf.experiment.intervals import with_interval_metrics, with_intervals
 from psorbf.experiment.lag_table import lag_table, on_lags
@@ -27,6 +28,8 @@ from psorbf.networks.registry import trainer_type
 from psorbf.networks.trainer import Context, Fitted, Trainer
 from psorbf.progress import Progress, silent
 from psorbf.workers import working
+
+MOST_NAMED_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,12 @@ class Trained:
     notes: tuple[str, ...]
 
     @property
+    def ignored_rows(self) -> Ints:
+        """The file's rows that the network took for typos."""
+        ignored = self.fitted.ignored
+        return self.rows.rows[[] if ignored is None else ignored.any(axis=1)]
+
+    @property
     def relevance(self) -> Floats | None:
         """(features,), summing to 1, if the network learns it."""
         if self.fitted.relevance is None:
@@ -81,7 +90,20 @@ class Result(Survey):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return super().notes + self.scored.notes
+        rows = self.ignored_rows
+        named = ", ".join(map(str, rows[:MOST_NAMED_ROWS])) + ", ..." * (
+            len(rows) > MOST_NAMED_ROWS
+        )
+        typos = (
+            f"{counted(len(rows), 'row')} with a target far beyond what the others explain, left "
+            f"out of the fit but still scored: {named} (numbered as in predictions.csv). Check "
+            "for typos."
+        )
+        return super().notes + self.scored.notes + (typos,) * bool(len(rows))
+
+    @property
+    def ignored_rows(self) -> Ints:
+        return np.union1d(self.scored.ignored_rows, self.delivered.ignored_rows)
 
     @property
     def is_refitted(self) -> bool:

@@ -208,9 +208,16 @@ def fit_structural(values: Floats, gaps: Ints, model: Structural) -> Structural:
         model,
         error_variance=variance,
         largest_error=max(float(np.abs(errors).max()), removed, LEAST_SURPRISE * variance**0.5),
-        outlier_limit=limit_for(rest) if start == earliest else np.inf,  # it may jump again
+        # A series that has jumped, and has had no outlier since, is more likely to jump again.
+        outlier_limit=limit_for(rest) if start == earliest or len(outliers) else np.inf,
         passing_size=HEADROOM * removed,
     )
+
+
+def outlier_rows(values: Floats, effects: Effects) -> Ints:
+    """Those that a fit on `values` leaves out."""
+    start = max(len(values) - FITTED_ROWS, 0)
+    return start + _without_outliers(values[start:], effects)[1]
 
 
 def _start_after_jump(values: Floats, model: Structural) -> int:

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from psorbf.arrays import Floats, Ints
+from psorbf.arrays import Bools, Floats, Ints
 from psorbf.config.settings import Scaling, Settings
 from psorbf.networks.network import Network
 from psorbf.networks.problem import Criterion, Problem, Scores
@@ -30,6 +30,7 @@ class Fitted:
     optimism: float = 1.0  # how much larger new rows' errors are expected to be than those
     center_rows: Ints | None = None  # the training rows chosen as centres, in order
     relevance: Floats | None = None  # (inputs,), summing to 1
+    ignored: Bools | None = None  # (rows, outputs): targets whose rows were given no weight
     details: dict[str, Any] = field(default_factory=dict)  # for the report's `network`
     notes: tuple[str, ...] = ()  # advice for the user
 

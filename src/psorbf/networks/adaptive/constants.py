@@ -16,7 +16,8 @@ FENCE = 2.0  # times the deviation of the farthest other value: 4.3 sigma for no
 OUTLIER_PILOT_ROWS = 500  # 5 ms
 USUAL, GROSS_FACTOR = 0.9, 2.5  # a quantile of the pilot's errors, and how many times that is gross
 PEAK, REGIME = 0.75, 0.9  # quantiles of the pilot's outputs, for one far row and for several
-BY_CHANCE = 0.02  # how often typos may pass for a regime by lying at one end of an input
+BY_CHANCE = 0.02  # how often typos may pass for a regime by lying together, or at an input's end
+REGIME_INPUTS = 3  # that set a regime apart; with more, the search for them finds chance patterns
 # No tail is this many times as long, in logarithms, as the other values' or a normal one.
 LONGEST_TAIL, NORMAL_EDGE = 2.2, 2.0
 NO_WEIGHT = 1e-15  # small even beside the least ridge

@@ -6,11 +6,14 @@ look ordinary.
 """
 
 from dataclasses import replace
+from math import comb, factorial
 
 import numpy as np
 
 from psorbf.arrays import Bools, Floats, Ints
+from psorbf.config.settings import Scaling
 from psorbf.data.folds import Folds
+from psorbf.data.scaling import Scaler, fit_scaler
 from psorbf.networks.adaptive import constants as c
 from psorbf.networks.adaptive.distances import plain_kernel
 from psorbf.networks.adaptive.kernel_ridge import KernelRidge, held_out, solve
@@ -26,13 +29,22 @@ def gross_errors(problem: Problem, rng: np.random.Generator) -> Bools:
     return np.column_stack([_in_target(problem, values, rng) for values in problem.targets.T])
 
 
-def without(problem: Problem, errors: Bools) -> Problem:
-    """The same rows and folds, in which those with errors count for nothing."""
+def without(problem: Problem, errors: Bools, scaling: Scaling) -> tuple[Problem, Scaler]:
+    """The same rows and folds, in which those with errors count for nothing.
+
+    The targets are scaled anew, or one that an error had squeezed would count for less.
+    """
     if not errors.any():
-        return problem
+        return problem, fit_scaler(problem.targets, "none")
     targets = np.where(errors, np.median(problem.targets, axis=0), problem.targets)
-    weights = np.where(errors.any(axis=1), c.NO_WEIGHT, problem.row_weights)
-    return replace(problem, targets=targets, row_weights=weights)
+    scaler = fit_scaler(targets, scaling)
+    return replace(
+        problem,
+        targets=scaler.apply(targets),
+        target_scale=problem.target_scale * scaler.scale,
+        row_weights=np.where(errors.any(axis=1), c.NO_WEIGHT, problem.row_weights),
+        floor=None if problem.floor is None else scaler.apply(problem.floor),
+    ), scaler
 
 
 def _in_target(problem: Problem, values: Floats, rng: np.random.Generator) -> Bools:
@@ -62,7 +74,8 @@ def _are_gross(problem: Problem, values: Floats, edge: float, far: Ints, others:
     expected, of_others = _expected(problem, values, far, others)
     # Several far values are a regime of their own if their inputs set them apart too.
     are_expected = len(far) > 1 and np.mean(expected > np.quantile(of_others, c.REGIME)) > 0.5
-    if are_expected or _lie_at_an_end(problem.x[far], problem.x[others]):
+    x = problem.x[far], problem.x[others]
+    if are_expected or _lie_at_an_end(*x) or _lie_together(*x):
         return np.zeros(len(far), bool)
     noise = np.quantile(np.abs(values[others] - of_others), c.USUAL)
     is_surprise = values[far] - expected > c.GROSS_FACTOR * noise
@@ -88,3 +101,17 @@ def _lie_at_an_end(far: Floats, others: Floats) -> bool:
     ranks = np.arange(1, len(far) + 1)
     chance = np.prod((beyond.min() + ranks) / (len(others) + ranks))
     return bool(2 * far.shape[1] * chance < c.BY_CHANCE)
+
+
+def _lie_together(far: Floats, others: Floats) -> bool:
+    """Whether the rows are so close to each other in up to three inputs that chance is unlikely."""
+    count, inputs = far.shape
+    between = np.sum((far.min(axis=0) <= others) & (others <= far.max(axis=0)), axis=0)
+    spans = (between + count) / (len(others) + count)
+    # For each input, the chance that as many random rows span no more of the others.
+    chances = np.sort(spans ** (count - 1) * (count - (count - 1) * spans))
+    product = np.maximum(chances[: c.REGIME_INPUTS].cumprod(), 1e-300)
+    # Fisher's combination of the best few, times the ways to pick them.
+    few = range(len(product))
+    tails = [sum((-np.log(product[k])) ** j / factorial(j) for j in range(k + 1)) for k in few]
+    return bool(min(product * tails * [comb(inputs, k + 1) for k in few]) < c.BY_CHANCE)

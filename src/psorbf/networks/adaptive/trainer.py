@@ -38,7 +38,10 @@ class AdaptiveTrainer(Trainer):
     def __init__(self, problem: Problem, context: Context) -> None:
         self.unit, fixed = problem.typical_distance, context.settings.spread
         self.errors = gross_errors(replace(problem, x=problem.x / self.unit), context.rng)
-        problem = without(problem, self.errors)
+        given = context.settings.scaling
+        scaling = self.scaling if given in ("auto", "log") else given
+        self.floor = problem.floor  # scaled there and back, zero would not be exact
+        problem, self.scaler = without(problem, self.errors, scaling)
         super().__init__(problem, context)
         if problem.labels is not None:
             self.objective = Criterion.CV_BRIER
@@ -118,13 +121,13 @@ class AdaptiveTrainer(Trainer):
             shift = Calibration.fit(held_out[scored], problem.take(np.nonzero(scored)[1])).shift
             network, held_out = replace(network, bias=network.bias + shift), held_out + shift
         return Fitted(
-            network,
-            held_out,
+            replace(network.rescaled(self.scaler.scale, self.scaler.offset), floor=self.floor),
+            self.scaler.undo(held_out),
             is_unbiased=problem.rows >= c.FEWEST_FOR_AN_ESTIMATE or bool(context.settings.spread),
             center_rows=np.unique(np.concatenate([each.center_rows for each in fits])),
             relevance=relevance(network, problem.x, context.rng),
             details=self._details(fits, position),
-            notes=_notes(int(self.errors.any(axis=1).sum())),
+            ignored=self.errors,
         )
 
     @property
@@ -177,7 +180,7 @@ class AdaptiveTrainer(Trainer):
         )
         bias = self.shares @ np.array([network.bias for network in networks])
         linear = np.tensordot(self.shares, np.array([each.linear for each in networks]), 1)
-        network = Network(groups, bias, linear / self.unit, floor=self.problem.floor)
+        network = Network(groups, bias, linear / self.unit)
         if self.problem.labels is None:
             return network
         # Past the training rows a value follows its trend; a class stays as at their edge.
@@ -205,12 +208,3 @@ def _step(position: Floats) -> Floats:
 
 def _position(step: Floats) -> Floats:
     return np.sign(step) * np.abs(step) ** (1 / c.WARP)
-
-
-def _notes(outliers: int) -> tuple[str, ...]:
-    note = (
-        f"Training rows with a target far beyond what the others explain: {outliers:,}. The "
-        "network ignores them, but the training and cross-validated scores count them. Check "
-        "for typos."
-    )
-    return (note,) if outliers else ()
