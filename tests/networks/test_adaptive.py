@@ -109,6 +109,14 @@ def test_rows_far_past_a_boundary_stay_on_their_side(is_band):
     assert (run(x, labels, test_size=0).model.predict(far) == wanted).all()
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_far_row_gets_the_outermost_class_and_not_a_larger_one(seed):
+    x = np.random.default_rng(seed).uniform(-1, 1, (300, 4))
+    model = run(x, np.digitize(x[:, 0], [0.2, 0.8]), test_size=0).model
+    x[:, 0] = 100
+    assert (model.predict(x) == 2).mean() > 0.95
+
+
 @pytest.mark.parametrize("rows", [40, 200])
 def test_an_irrelevant_feature_far_out_of_range_flips_no_class(rows):
     x = np.random.default_rng(0).uniform(-1, 1, (rows, 4))

@@ -10,11 +10,12 @@ from psorbf.networks.problem import Problem
 def linear_limits(problem: Problem, limits: Floats, rng: np.random.Generator) -> Floats:
     """`limits`, lifted for the inputs whose slope is beyond doubt.
 
-    Far enough out any slope decides the class, even one that is mere noise.
+    Far enough out any slope decides the class, even one that is mere noise. Past two classes none
+    is lifted: the steepest slope is then that of a large class, which may not be the outermost.
     """
     sample = problem.take(problem.draw(np.arange(problem.rows), c.METRIC_ROWS, rng))
     rows, inputs = sample.x.shape
-    if inputs > min(c.MOST_ROTATED_INPUTS, rows - 2):
+    if sample.targets.shape[1] > 1 or inputs > min(c.MOST_ROTATED_INPUTS, rows - 2):
         return limits
     x, targets = sample.x - sample.x.mean(axis=0), sample.targets - sample.targets.mean(axis=0)
     inverse = np.linalg.inv(x.T @ x + c.LINEAR_MODEL_PENALTY * np.eye(inputs))
