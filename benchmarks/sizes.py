@@ -17,7 +17,6 @@ CASES = [  # rows, features, classes (0 for regression), flags
     (2_000, 20, 2, "--network adaptive"),
     (20_000, 20, 2, "--network adaptive"),
     (200_000, 20, 2, "--network adaptive"),
-    (1_000_000, 20, 2, "--network adaptive"),
     (2_000, 500, 2, "--network adaptive"),
     (20_000, 16, 26, "--network adaptive"),
     (2_000, 20, 2, "--network adaptive --folds 10 --set repeats=3"),
@@ -29,6 +28,7 @@ CASES = [  # rows, features, classes (0 for regression), flags
     (1_000, 20, 2, "--network newrbe"),
     (2_000, 20, 2, "--network evolved"),
     (200_000, 10, 0, "--network evolved"),
+    (1_000_000, 20, 2, "--network adaptive"),  # last, since later ones would inherit its memory
 ]
 
 
