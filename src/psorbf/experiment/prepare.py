@@ -65,7 +65,7 @@ def prepare(
             f"There are {outputs:,} {what}, and the limit is {MOST_OUTPUTS}. Check `target`{fix}."
         )
     scaling = kind.scaling if settings.scaling == "auto" else settings.scaling
-    linear = kind.scaling if scaling == "log" else scaling
+    linear = kind.linear_scaling(settings)
     if scaled_as:
         encoder = scaled_as.encoder
     else:

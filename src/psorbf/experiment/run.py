@@ -90,16 +90,18 @@ class Result(Survey):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        rows = self.ignored_rows
-        named = ", ".join(map(str, rows[:MOST_NAMED_ROWS])) + ", ..." * (
-            len(rows) > MOST_NAMED_ROWS
-        )
-        typos = (
+        notes, rows = super().notes + self.scored.notes, self.ignored_rows
+        if not len(rows):
+            return notes
+        named = ", ".join(map(str, rows[:MOST_NAMED_ROWS]))
+        if len(rows) > MOST_NAMED_ROWS:
+            named += ", ..."
+        return (
+            *notes,
             f"{counted(len(rows), 'row')} with a target far beyond what the others explain, left "
             f"out of the fit but still scored: {named} (numbered as in predictions.csv). Check "
-            "for typos."
+            "for typos.",
         )
-        return super().notes + self.scored.notes + (typos,) * bool(len(rows))
 
     @property
     def ignored_rows(self) -> Ints:

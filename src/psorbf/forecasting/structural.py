@@ -98,10 +98,7 @@ class Structural:
 
     def ahead(self, values: Floats, origins: Ints, horizon: int) -> Floats:
         """(origins, horizon), of `cleaned`. Only known columns are read past an origin."""
-        effect = self.effects.apply(values)
-        rest = self.cleaned(values) - effect
-        future = effect[steps_after(origins, horizon)]
-        return self._filtered(rest, origins, self.weights(horizon)) + future
+        return self._ahead(self.cleaned(values), self.effects.apply(values), origins, horizon)
 
     def recovered(
         self, values: Floats, origins: Ints, is_true: Bools, horizon: int
@@ -110,8 +107,8 @@ class Structural:
 
         The origins are consecutive. The error counts as 0 at those that are not `is_true`.
         """
-        ahead, effect = self.ahead(values, origins, horizon), self.effects.apply(values)
-        latest = self.cleaned(values)[origins]
+        target, effect = self.cleaned(values), self.effects.apply(values)
+        ahead, latest = self._ahead(target, effect, origins, horizon), target[origins]
         errors = is_true * np.append(0, latest[1:] - ahead[:-1, 0])
         if not (variance := self.error_variance):
             return ahead, errors
@@ -139,6 +136,10 @@ class Structural:
     def innovations(self, column: Floats) -> Floats:
         origins = np.arange(self.period - 1, len(column) - 1)
         return column[origins + 1] - self._filtered(column, origins, self.taps[:, None])[:, 0]
+
+    def _ahead(self, target: Floats, effect: Floats, origins: Ints, horizon: int) -> Floats:
+        future = effect[steps_after(origins, horizon)]
+        return self._filtered(target - effect, origins, self.weights(horizon)) + future
 
     def _padded(self, column: Floats) -> Floats:
         """The start is repeated before it, along the drift: a level past would hide a trend."""

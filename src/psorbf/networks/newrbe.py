@@ -42,10 +42,9 @@ class NewrbeTrainer(MatlabTrainer):
                 if root is None:
                     hidden = kernel.compress(train, axis=1)
                     solved = basic_solution(hidden[train].T, targets, weights)
-                    outputs[repeat, inside] = hidden[inside] @ solved[:-1] + solved[-1]
                 else:
-                    solved = low_rank_solution(root[train], targets, weights)
-                    outputs[repeat, inside] = root[inside] @ solved[:-1] + solved[-1]
+                    hidden, solved = root, low_rank_solution(root[train], targets, weights)
+                outputs[repeat, inside] = hidden[inside] @ solved[:-1] + solved[-1]
             return outputs
 
         memory = 5 * self.squared_distances.nbytes

@@ -68,6 +68,11 @@ class Trainer(ABC):
         """Refuse work past this network's limits, before anything is allocated."""
 
     @classmethod
+    def linear_scaling(cls, settings: Settings) -> Scaling:
+        """That of the targets, and of the inputs once any logarithms are taken."""
+        return cls.scaling if settings.scaling in ("auto", "log") else settings.scaling
+
+    @classmethod
     def auto_folds(cls, rows: int) -> int:
         return 10 if rows <= 1000 else 5
 

@@ -90,7 +90,8 @@ def follow_one_another(data: Dataset, order: Ints) -> bool:
         target_drifts = any(each.is_smooth(STRONG) for each in targets)
     # One drifting feature is enough to place a row on a drifting target, outside a design.
     names = [data.schema.features[at].name for at in numeric]
-    places_rows = share(STRONG) > 0 or any(map(_is_elapsed_time, names, table.T, strict=False))
+    columns = table.T[: len(names)]  # the targets come after them
+    places_rows = share(STRONG) > 0 or any(map(_is_elapsed_time, names, columns, strict=True))
     is_design = np.mean([each.is_free for each in features]) < 0.5
     return bool(is_plain or (places_rows and target_drifts and not is_design))
 

@@ -38,10 +38,8 @@ class AdaptiveTrainer(Trainer):
     def __init__(self, problem: Problem, context: Context) -> None:
         self.unit, fixed = problem.typical_distance, context.settings.spread
         self.errors = gross_errors(replace(problem, x=problem.x / self.unit), context.rng)
-        given = context.settings.scaling
-        scaling = self.scaling if given in ("auto", "log") else given
         self.floor = problem.floor  # scaled there and back, zero would not be exact
-        problem, self.scaler = without(problem, self.errors, scaling)
+        problem, self.scaler = without(problem, self.errors, self.linear_scaling(context.settings))
         super().__init__(problem, context)
         if problem.labels is not None:
             self.objective = Criterion.CV_BRIER
